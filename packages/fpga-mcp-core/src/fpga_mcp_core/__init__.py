@@ -1,0 +1,1 @@
+"""The result envelope, tool declarations and serving that the FPGA MCP servers share."""

@@ -1,0 +1,1 @@
+"""An MCP server that finds the right lines in a team's HDL, docs and code."""

@@ -1,0 +1,1 @@
+"""An MCP server that drives Vivado and Verdi, explains failures and gates bitstreams."""
