@@ -1,1 +1,7 @@
 """The result envelope, tool declarations and serving that the FPGA MCP servers share."""
+
+from fpga_mcp_core.envelope import Action, Envelope, ToolError
+from fpga_mcp_core.program import Program
+from fpga_mcp_core.toolbox import Probe, Toolbox
+
+__all__ = ["Action", "Envelope", "Probe", "Program", "ToolError", "Toolbox"]

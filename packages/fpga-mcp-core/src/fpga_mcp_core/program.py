@@ -1,0 +1,60 @@
+"""One of the two servers, as a program."""
+
+import logging
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import metadata
+
+from fpga_mcp_core import logs, names
+from fpga_mcp_core.folders import Folders
+from fpga_mcp_core.toolbox import Toolbox
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    instructions: str
+    toolboxes: Sequence[Toolbox]
+    halves: Mapping[str, Sequence[Toolbox]] = field(default_factory=dict)
+    """The subsets that `--tools NAME` serves."""
+
+    @property
+    def version(self) -> str:
+        return metadata.version(self.name)
+
+    @property
+    def folders(self) -> Folders:
+        return Folders(self.name.removesuffix("-mcp"))
+
+    def toolbox(self, half: str = "") -> Toolbox:
+        if half and half not in self.halves:
+            raise names.unknown("tool set", half, self.halves, self.name)
+        return Toolbox.of(self.halves[half] if half else self.toolboxes)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Keep a log, and release whatever the tools hold at the end."""
+        logs.write_to(self.folders.state / "server.log")
+        try:
+            yield
+        finally:
+            for stop in self.toolbox().stoppers:
+                try:
+                    stop()
+                except Exception:
+                    log.exception("%s failed", stop.__name__)
+
+    def main(self) -> None:
+        # Each branch imports only its own libraries, which is most of the start-up time.
+        if sys.argv[1:]:
+            from fpga_mcp_core import cli
+
+            cli.application(self)(prog_name=self.name)
+        else:
+            from fpga_mcp_core import stdio
+
+            stdio.serve(self)
