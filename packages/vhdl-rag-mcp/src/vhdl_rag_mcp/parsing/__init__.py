@@ -1,0 +1,1 @@
+"""A file to chunks and symbols."""

@@ -1,0 +1,1 @@
+"""Exact answers about a design: definitions, interfaces and the instance tree."""
