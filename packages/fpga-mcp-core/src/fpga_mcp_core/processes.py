@@ -1,9 +1,45 @@
 """Telling whether a process lives, and ending it with all that it started."""
 
+import socket
+import subprocess
+import sys
 import time
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 import psutil
+
+DETACHED: dict[str, Any]
+"""Popen options for a child that outlives us, and that a signal to our group does not reach."""
+if sys.platform == "win32":
+    DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+else:
+    DETACHED = {"start_new_session": True}
+
+
+@dataclass(frozen=True)
+class Identity:
+    """A process, told apart from a later one with its pid."""
+
+    host: str
+    pid: int
+    started: float
+
+    @classmethod
+    def of(cls, pid: int) -> "Identity":
+        return cls(socket.gethostname(), pid, started_at(pid) or 0.0)
+
+    def is_alive(self) -> bool | None:
+        """None for a process on another host."""
+        if not is_this_host(self.host):
+            return None
+        started = started_at(self.pid)
+        return started is not None and abs(started - self.started) < 5  # clocks get adjusted
+
+
+def is_this_host(name: str) -> bool:
+    return name.lower().partition(".")[0] == socket.gethostname().lower().partition(".")[0]
 
 
 def started_at(pid: int) -> float | None:
@@ -20,6 +56,16 @@ def kill_tree(pid: int, grace_seconds: float = 2.0) -> None:
     with suppress(psutil.NoSuchProcess):
         root = psutil.Process(pid)
         kill([root, *root.children(recursive=True)], grace_seconds)
+
+
+def marked(variable: str, value: str) -> list[psutil.Process]:
+    """The processes that inherited a variable: a whole family, even after its root has died."""
+    family = []
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if (process := psutil.Process(pid)).environ().get(variable) == value:
+                family.append(process)
+    return family
 
 
 def kill(victims: list[psutil.Process], grace_seconds: float = 2.0) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-_LEGACY = ["utf_16", "gb18030", "cp1252", "cp932", "cp949", "cp1251", "latin_1"]
+_ENCODINGS = ["utf-8", "utf-16", "gb18030", "cp1252", "cp932", "cp949", "cp1251"]
 
 
 def decode(data: bytes) -> str:
@@ -10,9 +10,12 @@ def decode(data: bytes) -> str:
     try:
         text = data.decode()
     except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
+        from chardet import detect
 
-        text = str(from_bytes(data, cp_isolation=_LEGACY, threshold=100).best())
+        # Code is nearly all ASCII, which would drown the few words that tell encodings apart.
+        telling = b" ".join(word for word in data.split() if not word.isascii())
+        encoding = detect(telling, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        text = data.decode(encoding or "cp1252", errors="replace")
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 

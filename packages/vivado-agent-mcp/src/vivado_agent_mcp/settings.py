@@ -1,0 +1,47 @@
+"""The user's own settings. Only these, never a project's files, can name a program."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from fpga_mcp_core import settings
+from fpga_mcp_core.folders import Folders
+
+FOLDERS = Folders("vivado-agent")
+
+EdaTool = Literal["vivado", "verdi", "vcs", "ghdl", "icarus", "verilator"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class Cluster(Section):
+    """Where runs go. Each key is the `launch_runs` option of that name."""
+
+    lsf: str = ""
+    sge: str = ""
+    cluster_configuration: str = ""
+    hosts: dict[str, int] = {}
+    remote_cmd: str = ""
+
+
+class History(Section):
+    builds: int = Field(default=10, ge=2)
+    megabytes: int = Field(default=4000, ge=1)
+
+
+class Settings(Section):
+    version: Literal[1] = 1
+    setup_scripts: dict[EdaTool, Path] = {}
+    vivado_start_seconds: float = Field(default=300, gt=0)
+    cluster: Cluster = Cluster()
+    history: History = History()
+    verdi_arguments: list[str] = ["-batch", "-nologo"]
+    verdi_idle_seconds: float = Field(default=600, gt=0)
+    wave_memory_megabytes: int = Field(default=4096, ge=64)
+
+
+def load() -> Settings:
+    return settings.load(Settings, FOLDERS.config / "config.toml")

@@ -1,0 +1,1 @@
+"""Vivado's files and processes: installs, projects, runs and their launches."""
