@@ -1,0 +1,149 @@
+"""Filling in dense vectors behind the searches, at low priority."""
+
+import logging
+import random
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING
+
+from vhdl_rag_mcp.index import priority
+from vhdl_rag_mcp.index.live import LiveIndex, batches
+from vhdl_rag_mcp.index.records import Passage
+from vhdl_rag_mcp.index.vectors import Vectors
+from vhdl_rag_mcp.settings import Embeddings
+from vhdl_rag_mcp.sources.git import redact
+
+if TYPE_CHECKING:
+    from vhdl_rag_mcp.index.models import Model
+
+log = logging.getLogger(__name__)
+
+_BATCH = 128
+
+
+class Embedder:
+    def __init__(self, settings: Embeddings, stores: Mapping[str, Vectors]) -> None:
+        self.models: dict[str, Model] = {}  # By domain, once loaded.
+        self.notes: dict[str, str] = {}  # By repository.
+        self.restored = threading.Event()  # The vectors on disk are in the shard.
+        self.idle = threading.Event()
+        self._settings = settings
+        self._stores = stores
+        self._problems: dict[str, str] = {}
+        self._wanted = threading.Event()
+        self._closed = False
+        self._working = threading.Lock()
+
+    @property
+    def problem(self) -> str:
+        return " ".join(list(self._problems.values()))
+
+    def start(self, index: LiveIndex, may_begin: Callable[[], object]) -> None:
+        threading.Thread(target=self._run, args=(index, may_begin), daemon=True).start()
+
+    def wake(self, retry: bool = False) -> None:
+        if retry:
+            self._problems = {}
+        self.idle.clear()
+        self._wanted.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._wanted.set()
+        # ONNX Runtime aborts the process if Python shuts down while it is running.
+        if self._working.acquire(timeout=1):
+            self._working.release()
+
+    def _run(self, index: LiveIndex, may_begin: Callable[[], object]) -> None:
+        threads = self._settings.threads or priority.cores()
+        with ThreadPoolExecutor(threads, initializer=priority.lower_this_thread) as pool:
+            while self._wanted.wait() and not self._closed:
+                may_begin()
+                self._wanted.clear()
+                with self._working:
+                    try:
+                        self._fill(index, pool)
+                        self._problems.pop("", None)
+                    except Exception as error:
+                        if not self._closed:
+                            log.exception("Embedding stopped")
+                            self._problems[""] = f"Embedding stopped: {error}."
+                self.restored.set()
+                if not self._wanted.is_set():
+                    self.idle.set()
+
+    def _fill(self, index: LiveIndex, pool: ThreadPoolExecutor) -> None:
+        missing = [
+            (store, model, self._restore(index, store, model, passages))
+            for name, store in self._stores.items()
+            for model, passages in self._unembedded(index, name).items()
+        ]
+        self.restored.set()
+        for store, model, passages in missing:
+            # In a different order, windows that share a source share the work as well.
+            random.shuffle(passages)
+            for batch in batches(passages, _BATCH):
+                if self._closed or self._wanted.is_set():
+                    return
+                texts = list({p.description for p in self._restore(index, store, model, [*batch])})
+                vectors = pool.map(partial(self._embed, model), texts)
+                store.put(model.key, dict(zip(texts, vectors, strict=True)))
+                self._restore(index, store, model, [p for p in batch if p.description in texts])
+            if passages and (name := passages[0].document.repository):
+                store.trim({p.description for d in index.documents([name]) for p in d.passages})
+
+    def _embed(self, model: "Model", text: str) -> bytes:
+        if self._closed:
+            raise InterruptedError
+        return model.passage(text)
+
+    def _restore(
+        self, index: LiveIndex, store: Vectors, model: "Model", passages: list[Passage]
+    ) -> list[Passage]:
+        """Move stored vectors into the shard, and return the passages that have none."""
+        missing: list[Passage] = []
+        for batch in batches(passages, _BATCH):
+            stored = store.get(model.key, {passage.description for passage in batch})
+            found = {p: model.unpack(v) for p in batch if (v := stored.get(p.description))}
+            index.set_vectors(model.space, found)
+            missing += (passage for passage in batch if passage not in found)
+        return missing
+
+    def _unembedded(self, index: LiveIndex, name: str) -> dict["Model", list[Passage]]:
+        with index.lock:
+            passages = list(index.shelves[name].unembedded)
+        models = {domain: self._model(domain) for domain in {p.document.domain for p in passages}}
+        grouped: dict[Model, list[Passage]] = {}
+        for passage in passages:
+            if model := models[passage.document.domain]:
+                grouped.setdefault(model, []).append(passage)
+        if grouped and name not in self.notes:
+            earlier = self._stores[name].models()
+            new = ", ".join(model.key for model in grouped if model.key not in earlier)
+            changed = f"The model changed, so passages are re-embedded with {new}."
+            self.notes[name] = changed if earlier and new else ""
+        return grouped
+
+    def _model(self, domain: str) -> "Model | None":
+        by_domain = self._settings.by_domain()
+        setting = by_domain[domain]
+        if domain not in self.models and setting not in self._problems:
+            try:
+                from vhdl_rag_mcp.index.models import Model
+
+                model = Model(setting, download=True)
+                self.models |= {d: model for d, its in by_domain.items() if its == setting}
+            except Exception as error:
+                log.warning("Could not load %s: %s", setting, error)
+                self._problems[setting] = model_problem(setting, error)
+        return self.models.get(domain)
+
+
+def model_problem(setting: str, error: Exception) -> str:
+    return (
+        f"The model {setting} could not be loaded ({redact(str(error))[:200].rstrip('.')}). With no "
+        "network, run `vhdl-rag-mcp fetch-model FOLDER` elsewhere and name that folder under "
+        "[embeddings]."
+    )

@@ -1,0 +1,148 @@
+"""Everything that one running server keeps for one state of the settings."""
+
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from fpga_mcp_core import Action, ToolError, call, names
+from vhdl_rag_mcp.index import storage
+from vhdl_rag_mcp.index.embedder import Embedder
+from vhdl_rag_mcp.index.live import LiveIndex
+from vhdl_rag_mcp.index.parsers import Parsers
+from vhdl_rag_mcp.index.repository import Repository, Sync
+from vhdl_rag_mcp.index.shard import Scratch, abandoned
+from vhdl_rag_mcp.index.vectors import Vectors
+from vhdl_rag_mcp.settings import RepositorySettings, Settings, settings_file
+
+STATUS = Action(tool="repository_status", reason="See how far indexing is, and any error.")
+
+_UPDATE_PATIENCE = 2.0
+# How long a call waits for one repository's first index when others could already answer.
+_STRAGGLER_PATIENCE = 15.0
+_FALLBACK_PREFIX = "vhdl-rag-data-"
+
+
+class Window:
+    def __init__(self, settings: Settings, project: Path) -> None:
+        self.notes: list[str] = []
+        self._project = project
+        self._pruned = False
+        self.given = settings
+        self._scratch: Scratch | None = None
+        self.settings = settings = self._with_writable_data(settings)
+        configs = repositories_of(settings, project)
+        stores = {c.name: Vectors(storage.Place.of(c, settings).folder) for c in configs}
+        self.embedder = Embedder(settings.embeddings, stores)
+        self.index = LiveIndex(settings.qdrant, self.embedder.wake)
+        self.parsers = Parsers(settings)
+        self.repositories = {
+            config.name: Repository(
+                config, settings, self.index, self.parsers.prepare, self._synced
+            )
+            for config in configs
+        }
+        for repository in self.repositories.values():
+            self.index.shelves[repository.name]
+            repository.start()
+        self.embedder.start(self.index, may_begin=self._wait_for_words)
+
+    def close(self) -> None:
+        for repository in self.repositories.values():
+            repository.close()
+        self.parsers.close()
+        self.embedder.close()
+        self.index.close()
+        if self._scratch:
+            self._scratch.remove()
+
+    def named(self, name: str = "", category: str = "") -> list[Repository]:
+        """One repository, or all of them; or an error that says what there is."""
+        if not self.repositories:
+            raise ToolError("NO_REPOSITORY", self.why_empty())
+        if name and name not in self.repositories:
+            raise names.unknown("repository", name, self.repositories)
+        chosen = [self.repositories[name]] if name else list(self.repositories.values())
+        matching = [r for r in chosen if category in ("", r.config.category)]
+        if not matching:
+            present = names.listed([f"{r.name} is {r.config.category}" for r in chosen])
+            message = f"No repository to search is {category}: {present}. Leave `category` out."
+            raise ToolError("NO_REPOSITORY", message)
+        return matching
+
+    def fresh(self, name: str = "", category: str = "") -> list[Repository]:
+        """The same, once they are indexed and have caught up with what was saved."""
+        chosen = self.named(name, category)
+        for repository in chosen:
+            while not call.wait(repository.settled.wait, 0.5) and call.remaining() > 5:
+                call.progress(self.parsers.count, message=f"Indexing {repository.name}")
+                overdue = time.monotonic() - repository.first.asked > _STRAGGLER_PATIENCE
+                if overdue and not call.is_last() and any(r.header.revision for r in chosen):
+                    break
+        catch_up(chosen)
+        if any(repository.header.revision for repository in chosen):
+            return chosen
+        if all(repository.error for repository in chosen):
+            causes = " ".join(f"{r.name}: {r.error}" for r in chosen[:3])
+            raise ToolError("INDEX_UNAVAILABLE", f"Nothing is indexed. {causes}", [STATUS])
+        raise ToolError("INDEXING", "The first index is still being built. Call again.", [STATUS])
+
+    def why_empty(self) -> str:
+        cause = (
+            f"The server was started in {self._project}, which is too wide to index"
+            if self.settings.index_project
+            else "index_project is false"
+        )
+        return (
+            f"No repository is indexed. {cause}. Start it in a project, or add a [[repositories]] "
+            f"table with a name and a path or url to {settings_file()}."
+        )
+
+    def _synced(self, sync: Sync) -> None:
+        if sync.fetch or sync.changes:
+            self.embedder.wake(retry=sync.fetch)
+
+    def _wait_for_words(self) -> None:
+        """Word search comes first, and the parsers' memory is free before the model needs it."""
+        for repository in self.repositories.values():
+            first = repository.first
+            ready = first.done if repository.config.path else repository.settled
+            ready.wait(first.asked + _STRAGGLER_PATIENCE - time.monotonic())
+        if not self._pruned:
+            self._pruned = True
+            places = [repository.place for repository in self.repositories.values()]
+            list(storage.prune(self.settings.data_dir, places, thorough=False))
+
+    def _with_writable_data(self, settings: Settings) -> Settings:
+        try:
+            (settings.data_dir / "sources").mkdir(parents=True, exist_ok=True, mode=0o700)
+            tempfile.TemporaryFile(dir=settings.data_dir / "sources").close()
+        except OSError as error:
+            list(abandoned(_FALLBACK_PREFIX))
+            self._scratch = Scratch(_FALLBACK_PREFIX)
+            self.notes.append(
+                f"Cannot write to {settings.data_dir} ({error.strerror}), so the index is rebuilt "
+                f"at each start. Set data_dir in {settings_file()}."
+            )
+            return settings.model_copy(update={"data_dir": self._scratch.path})
+        return settings
+
+
+def catch_up(repositories: Sequence[Repository]) -> None:
+    """Check each for changes, and wait a moment for those that have some."""
+    for sync in [repository.check() for repository in repositories]:
+        if sync:
+            left = sync.asked + _UPDATE_PATIENCE - time.monotonic()
+            call.wait(sync.done.wait, call.remaining() if call.is_last() else left)
+
+
+def repositories_of(settings: Settings, project: Path) -> list[RepositorySettings]:
+    """The project that the server was started in, then the listed repositories."""
+    listed = list(settings.repositories)
+    too_wide = Path.home().resolve().is_relative_to(project) or project == project.parent
+    if not settings.index_project or too_wide or any(r.path == project for r in listed):
+        return listed
+    name = project.name.encode(errors="replace").decode()
+    while any(repository.name == name for repository in listed):
+        name += "-local"
+    return [RepositorySettings(name=name, path=project), *listed]

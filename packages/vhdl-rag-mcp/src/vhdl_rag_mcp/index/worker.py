@@ -1,0 +1,57 @@
+"""A parser process: pickled files in on stdin, pickled rows out."""
+
+import os
+import pickle
+import sys
+from typing import TYPE_CHECKING, NoReturn, cast
+
+from vhdl_rag_mcp.index.passages import complete
+from vhdl_rag_mcp.index.records import Row
+from vhdl_rag_mcp.parsing import parse
+
+if TYPE_CHECKING:
+    from vhdl_rag_mcp.parsing.vhdl_ls import LanguageServer
+
+
+class _NeedsLanguageServer(Exception):
+    pass
+
+
+class _Elsewhere:
+    """The window has the one vhdl_ls, so a file that needs it is handed back."""
+
+    first = False
+
+    def regions(self, text: str) -> NoReturn:
+        raise _NeedsLanguageServer
+
+
+def prepare(row: Row, data: bytes, language_server: "LanguageServer | None") -> Row:
+    try:
+        return complete(row, parse(row.path, data, language_server))
+    except _NeedsLanguageServer:
+        raise
+    except Exception as error:
+        return row._replace(skipped=f"could not be parsed ({type(error).__name__})")
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a native library prints must not land among the replies.
+    reply: Row | None = None  # The first says that we have started.
+    try:
+        while True:
+            pickle.dump(reply, replies)
+            replies.flush()
+            row, data, has_server = pickle.load(sys.stdin.buffer)
+            try:
+                server = cast("LanguageServer", _Elsewhere()) if has_server else None
+                reply = prepare(row, data, server)
+            except _NeedsLanguageServer:
+                reply = None
+    except (EOFError, OSError, pickle.UnpicklingError, KeyboardInterrupt):  # The window is gone.
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""Running git with no prompts, a time limit, and no credentials in what it reports."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from fpga_mcp_core import processes
+from vhdl_rag_mcp.sources.model import SourceError
+
+if TYPE_CHECKING:
+    from git import Git
+
+_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+# A hook or a rebase that starts us exports these, and they would override the folder we name.
+_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+_USERINFO = re.compile(r"(?<=://)[^\s]*@")
+_QUERY = re.compile(r"(://[^\s?]*)\?[^\s'\"]*")
+
+_running: set[int] = set()
+
+
+class TreeEntry(NamedTuple):
+    mode: str
+    id: str
+    size: int
+    path: str
+
+
+def redact(text: str) -> str:
+    """Drop the user, password and query of every URL: any of them can hold a token."""
+    return _QUERY.sub(r"\1", _USERINFO.sub("", text))
+
+
+def client(folder: Path) -> "Git":
+    for name in _LOCATION:
+        os.environ.pop(name, None)
+    # Without this GitPython refuses to be imported where git is missing.
+    os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+    from git import Git
+
+    return Git(folder)
+
+
+def run(
+    folder: Path, *arguments: str, timeout: float = 60, env: dict[str, str] | None = None
+) -> str:
+    """Return git's output, or raise SourceError with its complaint."""
+    git = client(folder)
+    from git import GitCommandNotFound
+
+    try:
+        # A session of its own has no terminal, so ssh cannot ask for a passphrase either.
+        started = git.execute(  # type: ignore[call-overload]
+            ["git", *arguments],
+            as_process=True,
+            env=_NO_PROMPTS | (env or {}),
+            start_new_session=True,
+        )
+    except GitCommandNotFound:
+        raise SourceError("git is not installed, or not on PATH. Install it.") from None
+    process: subprocess.Popen[bytes] = started.proc
+    _running.add(process.pid)
+    try:
+        output, complaint = process.communicate(timeout=timeout)
+    except subprocess.TimeoutExpired:
+        processes.kill_tree(process.pid)
+        raise SourceError(f"git gave no answer in {timeout:g} s.") from None
+    finally:
+        _running.discard(process.pid)
+    if process.returncode:
+        raise SourceError(" ".join(redact(complaint.decode(errors="replace")).split())[:600])
+    return os.fsdecode(output)
+
+
+def stop_all() -> None:
+    """End the commands still running, which would otherwise outlive the server."""
+    for pid in list(_running):
+        processes.kill_tree(pid)
+
+
+def tree_entries(listing: str) -> Iterator[TreeEntry]:
+    """Read the output of `ls-tree -r -z`, with or without `--long`."""
+    for line in listing.split("\0")[:-1]:
+        facts, path = line.split("\t", 1)
+        mode, _, object_id, *size = facts.split()
+        yield TreeEntry(mode, object_id, int(size[0]) if size and size[0].isdigit() else 0, path)
