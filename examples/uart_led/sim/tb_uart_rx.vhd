@@ -73,7 +73,7 @@ begin
     assert framing_error = '1' report "framing_error missed a low stop bit" severity error;
     assert duty(1) = "101010" report "a broken frame changed duty" severity error;
 
-    report "Test finished";
+    report "TEST PASSED";
     done <= true;
     wait;
   end process stimulus;

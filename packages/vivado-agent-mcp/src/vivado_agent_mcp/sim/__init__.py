@@ -1,0 +1,1 @@
+"""Running simulations, and judging them by their logs."""

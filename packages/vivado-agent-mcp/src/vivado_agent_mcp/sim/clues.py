@@ -1,0 +1,58 @@
+"""From a failure to its place in the waveform."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from fpga_mcp_core import text
+from vivado_agent_mcp import stored
+from vivado_agent_mcp.sim.log import Failure
+from vivado_agent_mcp.vivado import locating
+from vivado_agent_mcp.waves import client
+
+_NAME = re.compile(r"(?<![\w$'%])[A-Za-z_]\w*(?:\.\w+|\[\d+\]|\(\d+\))*")
+_STARTS_A_CHECK = re.compile(r"(?i)\b(?:if|elsif|assert|assume|check\w*|affirm\w*)\b")
+_LINES_BACK = 3
+_MOST_WORDS = 60
+
+
+def source_file(failure: Failure, folders: Iterable[Path]) -> Path | None:
+    """Logs give paths from wherever the compiler ran, and GHDL's stack only the file's name."""
+    if not failure.file or "\0" in failure.file:
+        return None
+    folders, named = list(folders), Path(failure.file)
+    try:
+        found = [folder / named for folder in folders if (folder / named).is_file()][:1]
+    except OSError:
+        return None
+    if not found and named.name == failure.file:
+        alike = locating.files_under(folders[-1], named.name.lower())
+        found = [path for path in alike if path.name == named.name]
+    return found[0] if len(found) == 1 else None
+
+
+def words(failure: Failure, source: Path | None) -> list[str]:
+    """What could name the failing signal, likeliest first: the check's terms that it reports."""
+    told = _NAME.findall(failure.message)
+    checked = _NAME.findall(_check(source, failure.line)) if source and failure.line else []
+    stems = {re.split(r"[\[(]", word)[0] for word in told}
+    checked.sort(key=lambda word: re.split(r"[\[(]", word)[0] not in stems)
+    # In a message, "a" and "reset" are more often English than names: the check comes first.
+    ranked = sorted(checked + told, key=lambda word: bool(re.search(r"(?i)cl(oc)?k", word)))
+    return list(dict.fromkeys(ranked))[:_MOST_WORDS]
+
+
+def _check(source: Path, line: int) -> str:
+    """The statement at a line, from its `if` or `assert`, without strings and comments."""
+    lines = text.read_text(source).split("\n")[max(0, line - 1 - _LINES_BACK) : line]
+    code = [re.sub(r'"[^"]*"|//.*|--.*', " ", each) for each in lines]
+    starts = [index for index, each in enumerate(code) if _STARTS_A_CHECK.search(each)]
+    return " ".join(code[starts[-1] if starts else -1 :])
+
+
+def dumps_in(folder: Path, since: float = 0) -> list[Path]:
+    """Newest first."""
+    found = [
+        p for p in locating.files_under(folder, *client.SUFFIXES) if stored.modified(p) >= since
+    ]
+    return sorted(found, key=stored.modified, reverse=True)

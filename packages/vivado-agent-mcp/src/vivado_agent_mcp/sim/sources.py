@@ -1,0 +1,179 @@
+"""What a simulation compiles, and the little that must be known of the code inside."""
+
+import glob
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Literal
+
+from fpga_mcp_core import ToolError, names, text
+from vivado_agent_mcp.vivado import locating
+from vivado_agent_mcp.vivado.project import Project
+
+Language = Literal["vhdl", "verilog", "header", "data"]
+
+_LANGUAGES: dict[str, Language] = {
+    ".vhd": "vhdl", ".vhdl": "vhdl", ".vho": "vhdl", ".v": "verilog", ".sv": "verilog",
+    ".vh": "header", ".svh": "header",
+}  # fmt: skip
+_DATA = (".mem", ".hex", ".dat", ".mif", ".coe", ".txt", ".bin", ".csv")
+_VHDL_NOISE = re.compile(r'"[^"\n]*"|--.*|/\*(?s:.*?)(?:\*/|\Z)')
+_VERILOG_NOISE = re.compile(r'"[^"\n]*"|//.*|/\*(?s:.*?)(?:\*/|\Z)')
+_VHDL_UNIT = re.compile(r"\b(entity|package|context|configuration)\s+(\w+)\s+(?:is|of)\b")
+_VERILOG_UNIT = re.compile(r"\b(module|program|package)\s+(?:automatic\s+)?(\w+)")
+_VHDL_NEED = re.compile(r"\b\w+\.(\w+)|\b(?:of|body)\s+(\w+)\s+is\b")
+_VERILOG_NEED = re.compile(r"\b(\w+)::()")
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    library: str = "work"
+
+    @property
+    def language(self) -> Language:
+        return _LANGUAGES.get(self.path.suffix.lower(), "data")
+
+    @cached_property
+    def code(self) -> str:
+        """Without comments and strings; VHDL in lower case."""
+        if self.language == "data":
+            return ""
+        content = text.read_text(self.path)
+        if self.language == "vhdl":
+            return _VHDL_NOISE.sub(" ", content).lower()
+        return _VERILOG_NOISE.sub(" ", content)
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        """The kind of each design unit, by name."""
+        unit = _VHDL_UNIT if self.language == "vhdl" else _VERILOG_UNIT
+        return {name: kind for kind, name in unit.findall(self.code)}
+
+    def declares(self, name: str) -> bool:
+        return (name.lower() if self.language == "vhdl" else name) in self.units
+
+
+@dataclass
+class Sources:
+    files: list[File] = field(default_factory=list)
+    include_folders: list[Path] = field(default_factory=list)
+    library_folders: list[Path] = field(default_factory=list)
+    defines: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    """Options of a file list that mean nothing to us."""
+
+    def __iadd__(self, other: "Sources") -> "Sources":
+        for name, items in vars(other).items():
+            setattr(self, name, list(dict.fromkeys([*getattr(self, name), *items])))
+        return self
+
+    def of(self, language: Language) -> list[File]:
+        return [file for file in self.files if file.language == language]
+
+    @property
+    def includes(self) -> list[Path]:
+        """Those given, then the sources' own folders, which Vivado also searches."""
+        beside = (file.path.parent for file in self.of("header") + self.of("verilog"))
+        return list(dict.fromkeys([*self.include_folders, *beside]))
+
+    @property
+    def uses_uvm(self) -> bool:
+        return any("uvm_pkg::" in file.code for file in self.of("verilog") + self.of("header"))
+
+    def plus_options(self) -> list[str]:
+        """In the spelling that VCS, Verdi and Verilator share."""
+        options = [f"+incdir+{folder}" for folder in self.includes]
+        options += [f"+define+{define}" for define in self.defines]
+        options += [word for folder in self.library_folders for word in ("-y", str(folder))]
+        return options + (["+libext+.v+.sv"] if self.library_folders else [])
+
+    def top(self, name: str) -> tuple[str, File]:
+        """The unit of that name, or else the only testbench; and its file."""
+        benches = {
+            unit: file
+            for file in self.files
+            for unit, kind in file.units.items()
+            if kind in ("entity", "module") and not _has_ports(file, unit)
+        }
+        if not name and len(benches) == 1:
+            return next(iter(benches.items()))
+        if not name:
+            offer = f": {names.listed(list(benches))} have no ports" if benches else ""
+            raise ToolError("NO_TOP", f"Name the testbench as top{offer}.")
+        if file := next((file for file in self.files if file.declares(name)), None):
+            return name, file
+        raise names.unknown("top", name, [unit for file in self.files for unit in file.units])
+
+
+def _has_ports(file: File, unit: str) -> bool:
+    if file.language == "vhdl":
+        header = re.search(rf"\bentity\s+{unit}\s+is\b(?s:.*?)(?:\bend\b|\Z)", file.code)
+        return bool(header and re.search(r"\bport\b", header[0]))
+    header = re.search(rf"\bmodule\s+{unit}\b([^;]*)", file.code)
+    return bool(header and re.search(r"(?<![#\s])\s*\(\s*[^\s)]", f"{unit}{header[1]}"))
+
+
+def in_order(files: Sequence[File]) -> list[File]:
+    """Each file after those whose packages and entities it names; as given, if they form a loop."""
+    homes = {(file.language, unit): file for file in files for unit in file.units}
+    needs: dict[File, list[File]] = {}
+    for file in files:
+        named = (_VHDL_NEED if file.language == "vhdl" else _VERILOG_NEED).findall(file.code)
+        found = (homes.get((file.language, "".join(words)), file) for words in named)
+        needs[file] = [other for other in dict.fromkeys(found) if other != file]
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError:
+        return list(files)
+
+
+def existing(path: Path, named_by: str = "") -> Path:
+    if not path.exists():
+        near = names.nearest(path.name, (other.name for other in path.parent.glob("*")))
+        offer = f" Beside it: {names.listed(near)}." if near else ""
+        origin = f", which {named_by} names," if named_by else ""
+        raise ToolError("NO_SUCH_PATH", f"{path}{origin} does not exist.{offer}")
+    return path
+
+
+def named(entries: Iterable[str]) -> Sources:
+    """Files, folders and globs. `library=path` puts VHDL in a library."""
+    files: list[File] = []
+    for entry in entries:
+        library = "work"
+        if (prefixed := re.fullmatch(r"(\w+)=(.+)", entry)) and not Path(entry).exists():
+            library, entry = prefixed.groups()
+        path = Path(entry).expanduser().absolute()
+        if path.is_dir():
+            found = list(locating.files_under(path, *_LANGUAGES))
+        else:
+            matches = [] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+            found = [Path(match) for match in sorted(matches) if Path(match).is_file()]
+        files += in_order([File(each, library) for each in found or [existing(path)]])
+    return Sources([file for file in dict.fromkeys(files) if file.path.is_file()])
+
+
+def of_project(project: Project) -> Sources:
+    """The design's sources and the active simulation set's."""
+    bench = project.simulation_set
+    sets = [*(s for s in project.filesets.values() if s.kind in ("DesignSrcs", "BlockSrcs")), bench]
+    files = [
+        File(existing(source.path, project.path.name), source.library)
+        for fileset in sets
+        for source in fileset.sources
+        if source.path.suffix.lower() in (*_LANGUAGES, *_DATA)
+        and not source.disabled
+        and (not source.used_in or "simulation" in source.used_in)
+    ]
+    defines = [f"{name}={value}" if value else name for name, value in bench.defines.items()]
+    includes = [folder for fileset in sets for folder in fileset.include_folders]
+    return Sources(in_order(list(dict.fromkeys(files))), includes, defines=defines)
+
+
+def has_vendor_ip(project: Project) -> bool:
+    sources = (source for fileset in project.filesets.values() for source in fileset.sources)
+    return any(source.kind in ("IP", "BD") and not source.disabled for source in sources)

@@ -1,0 +1,1 @@
+"""A headless Verdi: FSDB files, and tracing through a loaded design."""

@@ -1,0 +1,32 @@
+"""Which signals a failed check was about, and when in the dump it failed."""
+
+from vivado_agent_mcp.waves.dump import Dump
+from vivado_agent_mcp.waves.index import depth, dotted
+from vivado_agent_mcp.waves.queries import Answer
+from vivado_agent_mcp.waves.signals import Signal
+
+_MOST = 4
+
+
+def answer(dump: Dump, *, words: list[str], scope: str, time: str) -> Answer:
+    """`words` are those of the check and its message, the likeliest first."""
+    steps = set(dotted(scope).lower().split("."))
+
+    def distance(signal: Signal) -> tuple[int, int]:
+        return -len(steps & set(signal.name.lower().split(".")[:-1])), depth(signal)
+
+    found: dict[str, str] = {}
+    for word in words:
+        # `duty(i)` is an element of an array, or a bit of a vector.
+        stem = dotted(word).partition("[")[0]
+        candidates = dump.index.candidates(word) or dump.index.candidates(stem)
+        if signal := min(candidates, key=distance, default=None):
+            found.setdefault(signal.key, signal.name)
+    # A simulator that stops on a failure may not dump that last step. One that gives no time
+    # has crashed, where the dump ends.
+    ticks = int(dump.timescale.ticks(time)) if time else dump.reader.end
+    return {
+        "signals": list(found.values())[:_MOST],
+        "time": dump.timescale.show(ticks) if time else None,
+        "at": dump.timescale.show(min(ticks, dump.reader.end)),
+    }

@@ -1,0 +1,68 @@
+"""FSDB through the procedures of `verdi/fsdb.tcl`, which the server runs in its Verdi."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from vivado_agent_mcp.waves.errors import damaged
+from vivado_agent_mcp.waves.readers import Reader
+from vivado_agent_mcp.waves.signals import Kind, Signal, Value, from_bits
+from vivado_agent_mcp.waves.times import seconds
+from vivado_agent_mcp.waves.trace import Trace, Window
+
+Verdi = Callable[[Sequence[str]], str]
+"""Runs one Tcl command, given as its words."""
+
+_KINDS: dict[str, Kind] = {"bits": "bits", "real": "real", "string": "string"}
+_RANGE = re.compile(r"\s*\[(-?\d+):(-?\d+)\]$")
+
+
+class FsdbReader(Reader):
+    format = "FSDB"
+    seeks = True
+
+    def __init__(self, path: Path, verdi: Verdi) -> None:
+        self._verdi = verdi
+        status = path.stat()
+        self._file = (str(path), f"{status.st_mtime_ns}-{status.st_size}")
+        if not (summary := self._rows("summary")):
+            raise damaged(path, "Verdi cannot open it")
+        unit, end, gaps = summary[0]
+        self.tick, self._end = seconds(unit) if unit else None, int(end)
+        self._gaps = gaps
+        self._bounds: dict[str, tuple[int, int]] = {}
+        self.signals = [self._declared(*row) for row in self._rows("signals")]
+
+    def _rows(self, procedure: str, *arguments: str) -> list[list[str]]:
+        reply = self._verdi([f"::fsdb::{procedure}", *self._file, *arguments])
+        return [line.split("\t") for line in reply.split("\n") if line]
+
+    def _declared(self, key: str, kind: str, width: str) -> Signal:
+        name = _RANGE.sub("", key)
+        if declared := _RANGE.search(key):
+            self._bounds[name] = int(declared[1]), int(declared[2])
+        return Signal(name, key, _KINDS[kind], int(width or 1) if kind == "bits" else None)
+
+    @cached_property
+    def end(self) -> int:
+        return self._end
+
+    @cached_property
+    def pauses(self) -> list[int]:
+        return [int(start) for start in re.findall(r"\(\s*(\d+)", self._gaps)]
+
+    def bounds(self, signal: Signal) -> tuple[int, int] | None:
+        return self._bounds.get(signal.name)
+
+    def read(self, signals: Sequence[Signal], window: Window | None) -> Iterable[Trace]:
+        start, end = window or (0, self.end)
+        for signal in signals:
+            changes: list[Value] = []
+            span = str(max(0, start - 1)), str(end)
+            for time, text in self._rows("changes", signal.key, signal.kind, *span):
+                if signal.width:
+                    changes += int(time), from_bits(text, signal.width)
+                else:
+                    changes += int(time), float(text) if signal.kind == "real" else text
+            yield Trace.of(signal, changes)

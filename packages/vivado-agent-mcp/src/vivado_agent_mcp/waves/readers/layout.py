@@ -1,0 +1,163 @@
+"""Facts that the libraries do not give, read from a dump's own bytes."""
+
+import mmap
+import re
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vivado_agent_mcp.waves.errors import WaveError, damaged
+
+Bytes = bytes | mmap.mmap
+
+_BOM = b"\xef\xbb\xbf"
+_STAMP = re.compile(rb"#(\d{1,19})(?!\S)")
+_DECLARATION = re.compile(
+    rb"\$scope\s+\S+\s+(?P<scope>\S+)\s+\$end|\$(?P<up>upscope)"
+    rb"|\$var\s+\S+\s+\d+\s+\S+\s+(?P<name>[^$\s]\S*?(?:\s*\[\d+\])*?)\s*"
+    rb"\[(?P<left>-?\d+)(?::(?P<right>-?\d+))?\]\s+\$end"
+)
+# A step without events: its distance in time, between two of the zeros that close a step.
+_GHW_IDLE_STEP = re.compile(rb"(?<!\0\0)\0([\x80-\xff]{0,9}[\x00-\x3f])\0\Z")
+_FST_BLACKOUT = 2
+
+
+@contextmanager
+def mapped(path: Path) -> Iterator[mmap.mmap]:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        yield data
+
+
+def format_of(path: Path) -> str:
+    """By content where that is known, since `$dumpfile("x.vcd")` can hold an FST."""
+    with path.open("rb") as file:
+        head = file.read(4096)
+    if not head:
+        raise damaged(path, "it is empty")
+    if path.suffix.lower() in (".fsdb", ".vf"):
+        return "FSDB"
+    if head.startswith(b"GHDLwave"):
+        return "GHW"
+    if head.startswith((b"\0\0\0\0\0\0\0\x01\x49", b"\xfe\0")):
+        return "FST"
+    if head.removeprefix(_BOM).lstrip().startswith(b"$"):
+        return "VCD"
+    advice = {
+        ".gz": "Unpack it with gunzip.",
+        ".wdb": "Only Vivado reads WDB: simulate with run_sim, or use open_vcd and log_vcd.",
+        ".wlf": "Convert it with wlf2vcd.",
+        ".vpd": "Convert it with vpd2vcd.",
+    }.get(path.suffix.lower(), "If it should be, it is damaged: dump it again.")
+    raise WaveError("WAVE_FORMAT", f"{path} is not a VCD, FST, GHW or FSDB file. {advice}")
+
+
+def last_stamp(data: Bytes, before: int) -> int:
+    """The VCD time that holds at an offset. An identifier can also begin with `#`."""
+    while (before := data.rfind(b"#", 0, before)) > 0:
+        lead = data[max(0, before - 80) : before].rpartition(b"\n")[2].split()
+        if (not lead or lead == [b"$end"]) and (stamp := _STAMP.match(data, before)):
+            return int(stamp[1])
+    return 0
+
+
+def whole_length(data: Bytes) -> int:
+    """Of a VCD without its last line, if that line is cut short."""
+    start = data.rfind(b"\n") + 1
+    line = data[start:].strip()
+    stamp = _STAMP.fullmatch(line)
+    whole = (
+        not line or line.endswith(b"$end") or (stamp and int(stamp[1]) > last_stamp(data, start))
+    )
+    return len(data) if whole else start
+
+
+class Vcd:
+    """A VCD that a library can read: if need be, a copy without the BOM or the cut last line."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with mapped(path) as data:
+            if data.find(b"$enddefinitions") < 0:
+                raise damaged(path, "it stops inside its list of signals")
+            start, length = len(_BOM) * (data[:3] == _BOM), whole_length(data)
+            self.truncated = length < len(data)
+            self.end = last_stamp(data, length)
+        if start or self.truncated:
+            self._folder = tempfile.TemporaryDirectory()
+            self.path = Path(self._folder.name, path.name)
+            with path.open("rb") as original, self.path.open("wb") as copy:
+                original.seek(start)
+                shutil.copyfileobj(original, copy)
+                copy.truncate(length - start)
+
+    def pauses(self) -> list[int]:
+        with mapped(self.path) as data:
+            times, at = [], 0
+            while (at := data.find(b"$dumpoff", at + 1)) > 0:
+                times.append(last_stamp(data, at))
+            return times
+
+    def bounds(self) -> dict[str, tuple[int, int]]:
+        """Declared ranges by signal name. A bus declared bit by bit has its highest bit first."""
+        with mapped(self.path) as data:
+            header = data[: data.find(b"$enddefinitions")]
+        scopes: list[bytes] = []
+        ranges: dict[str, tuple[int, int]] = {}
+        for found in _DECLARATION.finditer(header):
+            if found["scope"]:
+                scopes.append(found["scope"])
+            elif found["up"]:
+                del scopes[-1:]
+            else:
+                path = b".".join([*scopes, b"".join(found["name"].split())])
+                name = path.decode(errors="replace")
+                ends = int(found["left"]), int(found["right"] or found["left"])
+                if ranges.setdefault(name, ends) != ends:
+                    ranges[name] = max(*ends, *ranges[name]), min(*ends, *ranges[name])
+        return ranges
+
+
+def _varints(data: bytes) -> Iterator[int]:
+    number = shift = 0
+    for byte in data:
+        number, shift = number | (byte & 0x7F) << shift, shift + 7
+        if byte < 0x80:
+            yield number
+            number = shift = 0
+
+
+def fst_end(path: Path) -> int:
+    with path.open("rb") as file:
+        head = file.read(4096)
+    if head[0] == 0xFE:  # the whole file is wrapped in gzip
+        head = zlib.decompressobj(wbits=31).decompress(head[17:], 25)
+    return int.from_bytes(head[17:25])
+
+
+def fst_pauses(path: Path) -> list[int]:
+    with mapped(path) as data:
+        at = 0
+        while at < len(data) and (length := int.from_bytes(data[at + 1 : at + 9])):
+            if data[at] == _FST_BLACKOUT:
+                _count, *fields = _varints(data[at + 9 : at + 1 + length])
+                times, now = [], 0
+                for active, delay in zip(fields[::2], fields[1::2], strict=False):
+                    now += delay
+                    times += [] if active else [now]
+                return times
+            at += 1 + length
+    return []
+
+
+def ghw_idle_tail(path: Path) -> int:
+    """How long a GHW runs on after its last event."""
+    with mapped(path) as data:
+        stop = data.rfind(b"\x7fECY\0")
+        idle = 0
+        while stop > 0 and (step := _GHW_IDLE_STEP.search(data[max(0, stop - 14) : stop])):
+            idle += next(_varints(step[1]))
+            stop -= len(step[0]) - 1
+        return idle

@@ -1,0 +1,142 @@
+"""One signal's history, held so that a question about any window is a binary search."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vivado_agent_mcp.waves.signals import Signal, Value, from_bits
+
+Times = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Column = NDArray[Any]
+
+_WEAK_LEVELS = str.maketrans("hl", "10")
+_WIDEST_NATIVE = 48  # leaves room to add in 64 bits
+
+
+class Window(NamedTuple):
+    """In ticks, with both ends included."""
+
+    start: int
+    end: int
+
+    def of(self, times: Times) -> slice:
+        first, last = times.searchsorted(self.start), times.searchsorted(self.end, "right")
+        return slice(int(first), int(last))
+
+    def within(self, times: Times) -> Times:
+        return times[self.of(times)]
+
+
+def starts_of_runs(column: Column) -> Mask:
+    """True where an element differs from the one before it, and for the first."""
+    differs = np.ones(len(column), bool)
+    differs[1:] = column[1:] != column[:-1]
+    return differs
+
+
+def merged(columns: Iterable[Times]) -> Times:
+    times = np.sort(np.concatenate(list(columns)), kind="stable")  # which merges sorted runs
+    return times[starts_of_runs(times)]
+
+
+class Trace:
+    """Only the last value at each time counts, and a repeated value is no change.
+
+    So glitches and delta cycles vanish, as does the `u` that VHDL holds for part of time 0.
+    """
+
+    def __init__(self, signal: Signal, times: Times, values: Column) -> None:
+        settled = starts_of_runs(times[::-1])[::-1]
+        times, values = times[settled], values[settled]
+        if signal.kind != "event":
+            changed = starts_of_runs(values)
+            times, values = times[changed], values[changed]
+        self.signal, self.times, self.values = signal, times, values
+
+    @classmethod
+    def of(cls, signal: Signal, changes: Iterable[Value]) -> Self:
+        """From time, value, time, value and so on: pairs would take three times the memory."""
+        flat = np.fromiter(changes, object)
+        return cls(signal, flat[::2].astype(np.int64), flat[1::2])
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def index_at(self, time: int) -> int:
+        """Of the entry that holds at `time`; -1 before the first."""
+        return int(self.times.searchsorted(time, "right")) - 1
+
+    def at(self, time: int) -> Value | None:
+        index = self.index_at(time)
+        return self.values[index] if index >= 0 else None
+
+    def part(self, name: str, high: int, low: int) -> "Trace":
+        """Bits `high` down to `low`, counted from 0 at the right."""
+        width = high - low + 1
+        mask, cut = (1 << width) - 1, slice(-high - 1, -low or None)
+        values = [
+            from_bits(value[cut], width) if isinstance(value, str) else value >> low & mask
+            for value in self.values
+        ]
+        signal = Signal(name, f"{self.signal.key}[{high}:{low}]", width=width)
+        return Trace(signal, self.times, np.array(values, object))
+
+    @cached_property
+    def odd(self) -> Times:
+        """Indices of the entries with a bit that is neither 0 nor 1."""
+        if self.signal.width is None or str not in set(map(type, self.values)):
+            return np.empty(0, np.int64)
+        return np.flatnonzero([isinstance(value, str) for value in self.values])
+
+    def _holding(self, states: set[str]) -> Times:
+        return self.odd[[not states.isdisjoint(value) for value in self.values[self.odd]]]
+
+    @cached_property
+    def unknown(self) -> Times:
+        """Indices of the entries that hold X or U."""
+        return self._holding({"x", "u"})
+
+    @cached_property
+    def floating(self) -> Times:
+        return self._holding({"z"})
+
+    @cached_property
+    def spoilt(self) -> Times:
+        """Indices at which X or U appears, once the signal has been all 0 and 1."""
+        first_clean = np.count_nonzero(self.odd == np.arange(len(self.odd)))
+        late = self.unknown[self.unknown > first_clean]
+        return late[~np.isin(late - 1, late)]
+
+    @cached_property
+    def numbers(self) -> tuple[Column, Mask]:
+        """The values for arithmetic, and which of them are known. H and L count as 1 and 0."""
+        numbers, known = self.values.copy(), np.ones(len(self), bool)
+        for index in self.odd:
+            bits = numbers[index].translate(_WEAK_LEVELS)
+            known[index] = not bits.strip("01")
+            numbers[index] = int(bits, 2) if known[index] else 0
+        native = self.signal.width is not None and self.signal.width <= _WIDEST_NATIVE
+        return numbers.astype(np.int64) if native else numbers, known
+
+    def _steps_to(self, level: int) -> Times:
+        there, away = self.values == level, self.values == 1 - level
+        steps: Times = self.times[1:][there[1:] & away[:-1]]
+        return steps
+
+    @cached_property
+    def rising(self) -> Times:
+        return self._steps_to(1)
+
+    @cached_property
+    def falling(self) -> Times:
+        return self._steps_to(0)
+
+    @cached_property
+    def cycles(self) -> tuple[Times, Times]:
+        """From each rising edge: the time to the next one, and to the next change."""
+        edges = self.rising[:-1]
+        return np.diff(self.rising), self.times[self.times.searchsorted(edges, "right")] - edges

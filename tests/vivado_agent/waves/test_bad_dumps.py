@@ -1,0 +1,76 @@
+import psutil
+import pytest
+
+from tests.support import connect
+
+
+def toggles(client, path):
+    return client.call("query_signal", signal="clk", wave_path=path)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda vcd: "",
+        lambda vcd: vcd[:150],
+        lambda vcd: vcd.replace("#20\n", "#20\n1~~~~\nq!\n"),
+        lambda vcd: vcd.replace("#20\n", "#2\n"),
+        lambda vcd: vcd.replace("#20\n", "#20.5\n"),
+    ],
+    ids=["empty", "cut header", "nonsense", "time goes back", "fractional time"],
+)
+def test_damage_is_an_error_each_time_and_the_next_call_works(client, bus, tmp_path, damage):
+    (tmp_path / "bad.vcd").write_text(damage(bus))
+    for _ in range(2):
+        assert toggles(client, tmp_path / "bad.vcd")["error_code"] == "WAVE_DAMAGED"
+    assert toggles(client, "")["evidence"]["toggle_count"] == 9
+
+
+def test_a_truncated_vcd_answers_as_far_as_it_goes_and_says_so(client, bus, tmp_path):
+    (tmp_path / "cut.vcd").write_text(bus[: bus.index("1111110 %")])
+    reply = toggles(client, tmp_path / "cut.vcd")
+    assert (reply["evidence"]["truncated"], reply["evidence"]["toggle_count"]) == (True, 5)
+    assert "truncated" in reply["summary"]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [lambda vcd: "\ufeff" + vcd, lambda vcd: vcd.replace("\n", "\r\n"), str.rstrip],
+    ids=["BOM", "CRLF", "no last newline"],
+)
+def test_a_vcd_as_people_save_it(client, bus, tmp_path, save):
+    path = tmp_path / "波形 [1] $x.VCD"
+    path.write_bytes(save(bus).encode())
+    found = toggles(client, path)["evidence"]
+    assert (found["toggle_count"], found["end_time"], "truncated" in found) == (9, "50ns", False)
+
+
+def test_a_rewritten_dump_is_read_again(client, bus, tmp_path):
+    (tmp_path / "run.vcd").write_text(bus)
+    assert toggles(client, tmp_path / "run.vcd")["evidence"]["toggle_count"] == 9
+    (tmp_path / "run.vcd").write_text(bus.replace("#45\n1!", "#45\n0!"))
+    assert toggles(client, tmp_path / "run.vcd")["evidence"]["toggle_count"] == 8
+
+
+def test_a_dead_worker_is_replaced(client):
+    assert toggles(client, "")["ok"]
+    (worker,) = psutil.Process(client.pid).children()
+    worker.kill()
+    worker.wait(5)
+    assert toggles(client, "")["ok"]
+
+
+def test_the_memory_limit_refuses_a_huge_signal_and_still_streams_a_quiet_one(tmp_path):
+    settings = tmp_path / "config" / "vivado-agent" / "config.toml"
+    settings.parent.mkdir(parents=True)
+    settings.write_text("wave_memory_megabytes = 64\n")
+    path = tmp_path / "huge.vcd"
+    with path.open("w") as file:
+        file.write("$var reg 1 ! clk $end\n$var reg 1 ? rst $end\n$enddefinitions $end\n#0\n1?\n")
+        file.writelines(f"#{time}\n{time % 2}!\n" for time in range(1, 3_000_000))
+        file.write("0?\n")
+    with connect("vivado-agent-mcp", home=tmp_path) as client:
+        reply = toggles(client, path)
+        assert reply["error_code"] == "WAVE_TOO_LARGE"
+        assert "wave_memory_megabytes" in reply["summary"]
+        assert client.call("query_signal", signal="rst", wave_path=path)["evidence"]["falling"] == 1
