@@ -58,3 +58,5 @@ class Parsed:
     skipped: str = ""
     """Why the file is not indexed, or nothing."""
     generated: bool = False
+    abridged: str = ""
+    """Why only a part of the file has chunks, or nothing."""

@@ -1,0 +1,100 @@
+"""Software, scripts and constraints."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from vhdl_rag_mcp.parsing import lexing, outline, syntax, vivado_ip
+from vhdl_rag_mcp.parsing.chunking import cut_code, mark_definitions
+from vhdl_rag_mcp.parsing.model import Parsed
+from vhdl_rag_mcp.parsing.syntax import field, line, spelling
+
+_GRAMMARS = {"c", "cpp", "python", "tcl", "bash", "make", "cmake", "rust", "go", "scala"}
+_GRAMMARS |= {"java", "javascript", "typescript", "perl", "lua", "matlab"}
+
+_NODES = {
+    "function": """function_definition function_declaration function_item method_declaration
+        method_definition procedure function_def macro_def subroutine_declaration_statement""",
+    "class": """class_definition class_declaration class_specifier object_definition
+        trait_definition trait_item impl_item interface_declaration""",
+    "type": """struct_specifier enum_specifier union_specifier type_definition struct_item
+        enum_item type_spec""",
+    "macro": "preproc_def preproc_function_def",
+    "constant": "enumerator const_item",
+    "rule": "rule",
+}
+_KINDS = {node: kind for kind, nodes in _NODES.items() for node in nodes.split()}
+_BRANCHES = frozenset({"case_statement", "case_item", "case_clause", "match_arm"})
+
+_ASSIGNED = r"^(?:export +)?([A-Za-z_]\w*) *(?::[^=\n]*|[?+])?=(?!=)"
+_VARIABLES = {
+    "python": _ASSIGNED,
+    "make": _ASSIGNED,
+    "bash": _ASSIGNED,
+    "tcl": r"^(?:set|variable) +([A-Za-z_]\w*) ",
+    "constraints": r"^[ \t]*create_(?:generated_)?clock\b.*-name +[{\"]?(\w+)",
+    "assembly": r"^([A-Za-z_]\w*):",
+}
+_VARIABLE_KINDS = {"constraints": "clock", "assembly": "label"}
+
+
+def fill(parsed: Parsed) -> None:
+    language, words = parsed.language, lexing.lexicon(parsed.language)
+    layers = lexing.separate(parsed.text, words)
+    root = syntax.tree(language, parsed.text) if language in _GRAMMARS else None
+    regions = syntax.regions(root, _label) if root else []
+    kind = "constraints" if language == "constraints" else "code"
+    parsed.chunks = cut_code(parsed.text, layers, words, regions, kind)
+    symbols = [*(_definitions(root) if root else ()), *_variables(language, layers.bare)]
+    mark_definitions(parsed.chunks, symbols)
+    design = vivado_ip.read_script(layers.code) if language == "tcl" else None
+    symbols += design.symbols() if design else ()
+    parsed.outline = outline.write(language, symbols, design, parsed.generated)
+
+
+def _label(node: Node) -> tuple[str, str]:
+    if node.type == "decorated_definition":
+        node = node.child_by_field_name("definition") or node
+    if node.type in _BRANCHES:
+        return "", syntax.opening(node).rstrip(":{ ")[:60]
+    kind = _KINDS.get(node.type, "")
+    name = _name(node) if kind else ""
+    parent = node.parent if name else None
+    if parent and parent.type == "decorated_definition" and line(parent) == line(node):
+        return "", ""
+    return (kind, name) if name else ("", "")
+
+
+def _name(node: Node) -> str:
+    if node.type.endswith("_specifier") and not node.child_by_field_name("body"):
+        return ""  # `struct uart *port` declares no struct
+    if name := field(node, "name"):
+        return name
+    if not (declarator := node.child_by_field_name("declarator")):
+        if node.type in ("function_def", "macro_def"):
+            return spelling(next(syntax.descendants(node, "argument"), None))
+        return field(node, "type") or spelling(node.named_child(0))[:60]
+    while not declarator.type.endswith(("identifier", "_name")) and declarator.named_child_count:
+        declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]
+    return spelling(declarator).rpartition("::")[2]
+
+
+def _definitions(root: Node) -> Iterator[tuple[str, int, str]]:
+    """Those outside functions, whose insides nobody looks up by name."""
+    pending = [root]
+    while pending:
+        for node in syntax.descendants(pending.pop(), *_KINDS):
+            kind = _KINDS[node.type]
+            if name := _name(node):
+                yield name, line(node), kind
+            if kind in ("class", "type"):
+                pending.append(node)
+
+
+def _variables(language: str, bare: str) -> Iterator[tuple[str, int, str]]:
+    if language in _VARIABLES:
+        pattern = re.compile(_VARIABLES[language])
+        for number, text in enumerate(bare.split("\n"), 1):
+            if found := pattern.match(text):
+                yield found[1], number, _VARIABLE_KINDS.get(language, "variable")

@@ -1,0 +1,98 @@
+"""VHDL, Verilog and SystemVerilog files."""
+
+import re
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node
+
+from vhdl_rag_mcp.parsing import lexing, macros, outline, skimming, syntax, verilog, vhdl
+from vhdl_rag_mcp.parsing.chunking import Region, cut_code, mark_definitions
+from vhdl_rag_mcp.parsing.design import Scope, Use
+from vhdl_rag_mcp.parsing.model import Parsed
+
+if TYPE_CHECKING:
+    from vhdl_rag_mcp.parsing.vhdl_ls import LanguageServer
+
+_BULKY = 200_000
+"""Characters. A generated file beyond this would outweigh all that people wrote."""
+_INTERFACE_LINES = 400
+_PACKAGE_PREFIX = re.compile(r"\b(\w++)\s*::")
+_WORK_PREFIX = re.compile(r"(?i)(?<!entity )\bwork\.(\w+)\.")
+
+
+def fill(parsed: Parsed, language_server: "LanguageServer | None") -> None:
+    words = lexing.lexicon(parsed.language)
+    layers = lexing.separate(parsed.text, words)
+    if parsed.generated and len(parsed.text) > _BULKY:
+        _fill_abridged(parsed, layers)
+        return
+    root, file = _read(parsed.language, layers, thorough=False)
+    regions: list[Region] = []
+    if parsed.language == "vhdl" and language_server and (root.has_error or language_server.first):
+        regions = language_server.regions(parsed.text)
+    regions = regions or syntax.regions(
+        root, (vhdl if parsed.language == "vhdl" else verilog).label
+    )
+    parsed.chunks = cut_code(parsed.text, layers, words, regions, "header")
+    _record(parsed, file)
+
+
+def read(language: str, text: str) -> Scope:
+    """Everything in a file, down to its assignments."""
+    return _read(language, lexing.separate(text, lexing.lexicon(language)), thorough=True)[1]
+
+
+def _read(language: str, layers: lexing.Layers, thorough: bool) -> tuple[Node, Scope]:
+    if language == "vhdl":
+        root = syntax.tree("vhdl", layers.code)
+        file = vhdl.read(root, thorough)
+    else:
+        root = _verilog_tree(layers.code)
+        file = verilog.read(root, thorough)
+    if root.has_error or (language != "vhdl" and "`els" in layers.bare):
+        bare = layers.bare if language == "vhdl" else macros.without_directives(layers.bare)
+        skimming.repair(file, skimming.skim(language, bare))
+    if language != "vhdl":
+        defined, included = macros.defined_and_included(layers.code)
+        file.declarations += defined
+        file.uses += included
+    file.uses += _selected_packages(language, layers.bare)
+    return root, file
+
+
+def _verilog_tree(code: str) -> Node:
+    root = syntax.tree("systemverilog", macros.without_directives(code))
+    if root.has_error and "`els" in code:
+        one_way = syntax.tree("systemverilog", macros.without_directives(code, first_branches=True))
+        return root if one_way.has_error else one_way
+    return root
+
+
+def _selected_packages(language: str, bare: str) -> list[Use]:
+    """Any expression can name a package: `pkg::WIDTH`, `work.pkg.WIDTH`."""
+    library, mark = ("work", _WORK_PREFIX) if language == "vhdl" else ("", _PACKAGE_PREFIX)
+    hint = "work." if library else "::"
+    lines = "\n".join(line for line in bare.split("\n") if hint in line) if hint in bare else ""
+    return [Use(library, name, 0) for name in dict.fromkeys(mark.findall(lines))]
+
+
+def _fill_abridged(parsed: Parsed, layers: lexing.Layers) -> None:
+    """Chunks for the file's opening, and an outline of all of it."""
+    words = lexing.lexicon(parsed.language)
+    file = skimming.skim(parsed.language, layers.bare)
+    first = file.scopes[0] if file.scopes else file
+    count = min(first.line + _INTERFACE_LINES, file.end_line)
+    lines = parsed.text.split("\n", count)[:count]
+    code = layers.bare.split("\n", count)[:count]
+    end = next((n for n in range(first.line, count) if code[n - 1].strip() == ");"), count)
+    opening = "\n".join(lines[:end])
+    region = Region(first.line, end, first.kind, first.name)
+    parsed.chunks = cut_code(opening, lexing.separate(opening, words), words, [region], "header")
+    parsed.abridged = "large and generated: only its interface is searchable"
+    _record(parsed, file)
+
+
+def _record(parsed: Parsed, file: Scope) -> None:
+    symbols = list(file.symbols())
+    mark_definitions(parsed.chunks, symbols)
+    parsed.outline = outline.write(parsed.language, symbols, file, parsed.generated)

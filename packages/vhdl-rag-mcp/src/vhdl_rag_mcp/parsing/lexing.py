@@ -1,0 +1,124 @@
+"""Telling code from comments and strings, line by line, without a grammar."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+_BLOCK = r"/\*(?s:.*?)(?:\*/|\Z)"
+_DOUBLE = r'"(?:[^"\\\n]|\\(?s:.))*+"'
+_SINGLE = r"'(?:[^'\\\n]|\\.)*+'"
+_HASH = r"#(?<![^\s;]#).*"
+
+# A number's tail (`8'hFF`, `x"1F"`, `10ns`) is not a name.
+_IDENTIFIER = re.compile(r"(?<![\w'])[^\W\d]\w*+(?!\")")
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    asides: str
+    """A pattern for every comment and string, with no capturing group."""
+    reserved: str = ""
+    ignores_case: bool = False
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(f"({self.asides})")
+
+    @cached_property
+    def keywords(self) -> frozenset[str]:
+        return frozenset(self.reserved.split())
+
+    def identifiers(self, code: str) -> list[str]:
+        words, keywords = dict.fromkeys(_IDENTIFIER.findall(code)), self.keywords
+        if self.ignores_case:
+            return [word for word in words if word.lower() not in keywords]
+        return [word for word in words if word not in keywords]
+
+
+VHDL = Lexicon(
+    rf"""--.*|{_BLOCK}|'"'|"[^"\n]*\"""",
+    """abs access after alias all and architecture array assert attribute begin block body buffer
+    bus case component configuration constant context disconnect downto else elsif end entity exit
+    file for function generate generic group guarded if impure in inertial inout is label library
+    linkage literal loop map mod nand new next nor not null of on open or others out package port
+    postponed procedure process protected pure range record register reject rem report return rol
+    ror select severity shared signal sla sll sra srl subtype then to transport type unaffected
+    units until use variable wait when while with xnor xor""",
+    ignores_case=True,
+)
+VERILOG = Lexicon(
+    f"//.*|{_BLOCK}|{_DOUBLE}",
+    """always always_comb always_ff always_latch and assert assign assume automatic begin bind bit
+    break buf byte case casex casez class const constraint continue cover default define defparam
+    disable do else elsif end endcase endclass endfunction endgenerate endif endinterface endmodule
+    endpackage endprogram endproperty endtask enum export extends extern final for force foreach
+    forever fork function generate genvar if ifdef iff ifndef import include initial inout input
+    inside int integer interface join localparam logic longint modport module nand negedge new nor
+    not or output package packed parameter posedge priority program property real reg release
+    repeat return shortint signed static string struct task this timescale tri typedef union unique
+    unsigned var virtual void wait while wire xnor xor""",
+)
+_C = Lexicon(
+    rf"//.*|{_BLOCK}|{_DOUBLE}|'(?:[^'\\\n]|\\.)'",
+    """auto bool break case char class const continue def default define do double else endif enum
+    extern float fn for func goto if ifdef ifndef import include inline int let long namespace new
+    private pub public return short signed sizeof static struct switch template this typedef union
+    unsigned using val var void volatile while""",
+)
+_PYTHON = Lexicon(
+    rf'''#.*|"""(?s:.*?)(?:"""|\Z)|\'\'\'(?s:.*?)(?:\'\'\'|\Z)|{_DOUBLE}|{_SINGLE}''',
+    """False None True and as assert async await break class continue def del elif else except
+    finally for from global if import in is lambda not or pass raise return self try while with
+    yield""",
+)
+# In Tcl, shell and settings files, quoted text is as much code as the rest.
+_SCRIPT = Lexicon(_HASH, "do done elif else elseif esac fi for foreach if proc return set then")
+
+_LEXICONS = {
+    "vhdl": VHDL,
+    "verilog": VERILOG,
+    "systemverilog": VERILOG,
+    "python": _PYTHON,
+    "lua": Lexicon("--.*", "do else end for function if local return then"),
+    "matlab": Lexicon("%.*", "else end for function if"),
+    "assembly": Lexicon(rf"//.*|{_BLOCK}|#[ \t].*"),
+    "description": Lexicon(rf"//(?<!://).*|{_BLOCK}"),
+} | dict.fromkeys(["c", "cpp", "rust", "go", "scala", "java", "javascript", "typescript"], _C)
+
+
+def lexicon(language: str) -> Lexicon:
+    return _LEXICONS.get(language, _SCRIPT)
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Views of one text, each with the text's own line numbers."""
+
+    code: str
+    """Without comments."""
+    bare: str
+    """Without comments, and with empty strings."""
+    prose: str
+    """Only comments, and strings of several words."""
+
+
+def separate(text: str, words: Lexicon) -> Layers:
+    parts = words.pattern.split(text)
+    code, bare = parts.copy(), parts.copy()
+    prose = ["\n" * part.count("\n") or " " for part in parts]
+    for at in range(1, len(parts), 2):
+        aside, gap = parts[at], prose[at]
+        if aside[0] in "\"'":
+            bare[at] = f'""{gap}'
+            if " " in aside:
+                prose[at] = aside
+        else:
+            code[at] = bare[at] = gap
+            prose[at] = aside
+    return Layers("".join(code), "".join(bare), "".join(prose))
+
+
+def plain(comment: str) -> str:
+    """A comment's words, without its markers and rulers."""
+    lines = (line.strip(" \t-/*#=!<%\"'~_|+") for line in comment.split("\n"))
+    return "\n".join(filter(None, lines))

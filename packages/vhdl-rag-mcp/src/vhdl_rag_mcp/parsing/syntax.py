@@ -1,0 +1,116 @@
+"""Tree-sitter: parsing, reading nodes, and a tree as regions."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from importlib import import_module
+from typing import TypeVar
+
+from tree_sitter import Language, Node, Parser
+
+from vhdl_rag_mcp.parsing.chunking import Region
+
+Label = Callable[[Node], tuple[str, str]]
+"""A node's kind and name, as `Region` has them."""
+
+Context = TypeVar("Context")
+
+
+@cache
+def _grammar(name: str) -> Language:
+    if name in ("vhdl", "systemverilog"):
+        return Language(import_module(f"tree_sitter_{name}").language())
+    language: Language = import_module("tree_sitter_language_pack").get_language(name)
+    return language
+
+
+def tree(grammar: str, text: str) -> Node:
+    return Parser(_grammar(grammar)).parse(text.encode(errors="replace")).root_node
+
+
+def spelling(node: Node | None) -> str:
+    """Its text on one line."""
+    return " ".join((node.text or b"").decode(errors="replace").split()) if node else ""
+
+
+def field(node: Node, name: str) -> str:
+    return spelling(node.child_by_field_name(name))
+
+
+def line(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def last_line(node: Node) -> int:
+    row, column = node.end_point
+    return row + 1 if column else row
+
+
+def child(node: Node | None, *types: str) -> Node | None:
+    """The first child that has one of the types."""
+    if node:
+        for part in node.named_children:
+            if part.type in types:
+                return part
+    return None
+
+
+def children(node: Node | None, *types: str) -> list[Node]:
+    return [part for part in node.named_children if part.type in types] if node else []
+
+
+def descendants(node: Node, *types: str) -> Iterator[Node]:
+    """The outermost nodes of these types under `node`, in the text's order."""
+    pending = node.named_children[::-1]
+    while pending:
+        part = pending.pop()
+        if part.type in types:
+            yield part
+        else:
+            pending += part.named_children[::-1]
+
+
+def walk(
+    root: Node,
+    context: Context,
+    readers: Mapping[str, Callable[[Node, Context], Context | None]],
+    opaque: frozenset[str],
+) -> None:
+    """Give each node to its reader, which returns the context to look inside it with, if any."""
+    pending = [(iter(root.named_children), context)]
+    while pending:
+        nodes, context = pending[-1]
+        for node in nodes:
+            kind = node.type
+            if kind in opaque:
+                continue
+            inner = readers[kind](node, context) if kind in readers else context
+            if inner is not None:
+                pending.append((iter(node.named_children), inner))
+                break
+        else:
+            pending.pop()
+
+
+def regions(node: Node, label: Label) -> list[Region]:
+    """The children that span several lines. Anything shorter goes with the lines around it."""
+    found = []
+    for part in node.named_children:
+        start, end = line(part), last_line(part)
+        if end <= start or "comment" in part.type:
+            continue
+        kind, name = label(part)
+        while not (kind or name) and (inner := _wrapped(part)):
+            part = inner
+            kind, name = label(part)
+        found.append(Region(start, end, kind, name, partial(regions, part, label)))
+    return found
+
+
+def _wrapped(node: Node) -> Node | None:
+    """The one construct in a node that only wraps it."""
+    return node.named_child(0) if node.named_child_count == 1 else None
+
+
+def opening(node: Node) -> str:
+    """Its first line."""
+    return " ".join((node.text or b"")[:200].decode(errors="ignore").partition("\n")[0].split())

@@ -1,0 +1,169 @@
+"""Asking the language server `vhdl_ls`, when it is installed, how a VHDL file is built."""
+
+import json
+import queue
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from fpga_mcp_core.processes import kill_tree
+from vhdl_rag_mcp.parsing.chunking import Region
+
+_CONSTRUCTS = (
+    *("entity", "architecture", "package body", "package", "configuration", "context"),
+    *("process", "function", "procedure", "component", "instance", "block", "generate", "type"),
+)
+_KINDS_BY_NUMBER = {2: "entity", 3: "block", 4: "package", 10: "type", 12: "function", 23: "type"}
+_LIBRARY_FOLDERS = ("../vhdl_libraries", "vhdl_libraries", "../share/vhdl_libraries")
+
+
+class LanguageServer:
+    """Starts on first use. After one failure it is left alone, and `problem` says why.
+
+    `path` is the setting `vhdl_ls_path`, and `chunker` is `vhdl_chunker`.
+    """
+
+    def __init__(self, path: str = "vhdl_ls", chunker: str = "", seconds: float = 10.0) -> None:
+        found = shutil.which(Path(path).expanduser()) if path else None
+        # Windows looks in the working directory first, which is the project's and not the user's.
+        trusted = found and (Path(found).is_absolute() or Path(path).name != path)
+        self.program = Path(found).resolve() if found and trusted else None
+        self.first = chunker == "vhdl_ls"
+        self.problem = ""
+        if not self.program and (self.first or path not in ("", "vhdl_ls")):
+            self.problem = f"No program {path!r}. Install vhdl_ls, or correct vhdl_ls_path."
+        self._seconds = seconds
+        self._lock = threading.Lock()
+        self._session: _Session | None = None
+
+    def regions(self, text: str) -> list[Region]:
+        """Empty if the server is missing or broken."""
+        with self._lock:
+            if self.problem or not self.program:
+                return []
+            try:
+                deadline = time.monotonic() + self._seconds
+                if not self._session:
+                    self._session = _Session(self.program)
+                    self._session.initialize(deadline)
+                return _regions(self._session.symbols(text, deadline))
+            except queue.Empty:
+                cause = f"did not answer within {self._seconds:g} s"
+            except (OSError, LookupError, TypeError, AttributeError) as error:
+                cause = f"failed ({error})"
+            self.problem = f"{self.program} {cause}, so tree-sitter cuts VHDL instead."
+            if not any((self.program.parent / each).is_dir() for each in _LIBRARY_FOLDERS):
+                self.problem += " It needs its release's vhdl_libraries folder beside it."
+            self.close()
+            return []
+
+    def close(self) -> None:
+        if session := self._session:
+            self._session = None
+            session.close()
+
+
+def _regions(symbols: list[Any]) -> list[Region]:
+    """From `DocumentSymbol`s, or the flat `SymbolInformation`s that a server may send instead."""
+    found = []
+    for symbol in symbols:
+        lines = symbol.get("range") or symbol["location"]["range"]
+        start, end = lines["start"]["line"] + 1, lines["end"]["line"] + 1
+        # vhdl_ls names a symbol as its messages do: `entity 'fifo'`, `function parity[...]`.
+        words = f"{symbol['name']} {symbol.get('detail') or ''}"
+        kind = next((kind for kind in _CONSTRUCTS if f"{kind} " in words), "")
+        name = symbol["name"].removeprefix(f"{kind} ").partition("[")[0].strip("' ")
+        kind = kind or _KINDS_BY_NUMBER.get(symbol["kind"], "")
+        parts = partial(list, _regions(symbol.get("children") or []))
+        if end > start:
+            found.append(Region(start, end, kind, name if kind and name != kind else "", parts))
+    return sorted(found, key=lambda region: (region.start, -region.end))
+
+
+class _Session:
+    """One server process, in an empty project of its own: it never sees the user's folders."""
+
+    def __init__(self, program: Path) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="vhdl-ls-", ignore_cleanup_errors=True)
+        self._root = Path(self._folder.name).resolve()
+        self._file = self._root / "file.vhd"
+        self._file.touch()
+        (self._root / "vhdl_ls.toml").write_text("[libraries]\nscratch.files = ['file.vhd']\n")
+        # It looks above its own folder by itself, and older releases refuse the option.
+        beside = program.parent / "vhdl_libraries"
+        self._process = subprocess.Popen(
+            [program, *(["--libraries", str(beside)] if beside.is_dir() else [])],
+            cwd=self._root,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self._count = 0
+        # Threads at both ends, because a server that hangs blocks writing as well as reading.
+        self._inbox: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._read, args=[self._process.stdout], daemon=True).start()
+        threading.Thread(target=self._write, args=[self._process.stdin], daemon=True).start()
+
+    def initialize(self, deadline: float) -> None:
+        wanted = {"textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}}
+        start = {"processId": None, "rootUri": self._root.as_uri(), "capabilities": wanted}
+        self._ask("initialize", start, deadline)
+        self._send(method="initialized", params={})
+
+    def symbols(self, text: str, deadline: float) -> list[Any]:
+        document = {"uri": self._file.as_uri()}
+        # LSP counts a lone carriage return as a line's end, and we do not.
+        content = {"languageId": "vhdl", "version": self._count, "text": text.replace("\r", " ")}
+        self._send(method="textDocument/didOpen", params={"textDocument": document | content})
+        found = self._ask("textDocument/documentSymbol", {"textDocument": document}, deadline)
+        self._send(method="textDocument/didClose", params={"textDocument": document})
+        return found or []
+
+    def close(self) -> None:
+        self._outbox.put(b"")
+        kill_tree(self._process.pid)
+        self._process.wait()
+        self._folder.cleanup()
+
+    def _ask(self, method: str, params: dict[str, Any], deadline: float) -> Any:
+        self._count += 1
+        self._send(id=self._count, method=method, params=params)
+        while (left := deadline - time.monotonic()) > 0:
+            if (message := self._inbox.get(timeout=left)) is None:
+                raise OSError("it exited, or does not speak LSP")
+            if "method" in message:
+                if "id" in message:
+                    self._send(id=message["id"], result=None)
+            elif message.get("id") == self._count:
+                if "error" in message:
+                    raise OSError(message["error"]["message"])
+                return message["result"]
+        raise queue.Empty
+
+    def _send(self, **message: Any) -> None:
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self._outbox.put(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+
+    def _write(self, stream: IO[bytes]) -> None:
+        with suppress(OSError), stream:
+            while data := self._outbox.get():
+                stream.write(data)
+                stream.flush()
+
+    def _read(self, stream: IO[bytes]) -> None:
+        with suppress(OSError, ValueError), stream:
+            length = 0
+            while header := stream.readline():
+                name, _, value = header.partition(b":")
+                if name.lower() == b"content-length":
+                    length = int(value)
+                elif not header.strip():
+                    self._inbox.put(json.loads(stream.read(length)))
+        self._inbox.put(None)
