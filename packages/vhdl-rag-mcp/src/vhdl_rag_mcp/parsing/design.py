@@ -62,6 +62,8 @@ class Use(NamedTuple):
     library: str
     name: str
     line: int
+    """0 for a prefix in an expression, such as `pkg::WIDTH`."""
+    is_context: bool = False
 
 
 INCLUDE = "`include"

@@ -199,9 +199,14 @@ def _named(node: Node, scope: Scope) -> Scope | None:
     return None
 
 
-def _use_name(name: Node | None, scope: Scope) -> None:
+def _use_name(name: Node | None, scope: Scope, is_context: bool = False) -> None:
     if name and len(parts := spelling(name).replace(" ", "").split(".")) > 1:
-        scope.uses.append(Use(parts[0], parts[1], line(name)))
+        scope.uses.append(Use(parts[0], parts[1], line(name), is_context))
+
+
+def _context_reference(node: Node, scope: Scope) -> None:
+    for name in syntax.descendants(node, "selected_name"):
+        _use_name(name, scope, is_context=True)
 
 
 def _instance(node: Node, scope: Scope) -> None:
@@ -288,6 +293,7 @@ _READERS: dict[str, Callable[[Node, Scope], Scope | None]] = {
     "port_clause": _interface("port"),
     "parameter_list_specification": lambda node, scope: None,
     "selected_name": _use_name,
+    "context_reference": _context_reference,
     "configuration_specification": _binding,
     "component_instantiation_statement": _instance,
     "concurrent_procedure_call_statement": _call,

@@ -8,7 +8,6 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -80,7 +79,7 @@ def _regions(symbols: list[Any]) -> list[Region]:
         kind = next((kind for kind in _CONSTRUCTS if f"{kind} " in words), "")
         name = symbol["name"].removeprefix(f"{kind} ").partition("[")[0].strip("' ")
         kind = kind or _KINDS_BY_NUMBER.get(symbol["kind"], "")
-        parts = partial(list, _regions(symbol.get("children") or []))
+        parts = _regions(symbol.get("children") or []).copy
         if end > start:
             found.append(Region(start, end, kind, name if kind and name != kind else "", parts))
     return sorted(found, key=lambda region: (region.start, -region.end))

@@ -1,0 +1,78 @@
+"""A unit's generics and ports, with what the comments and the preprocessor say about them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from vhdl_rag_mcp.parsing import lexing, macros, outline
+from vhdl_rag_mcp.parsing.design import INCLUDE, Declaration, Scope, Use
+from vhdl_rag_mcp.structure.units import Design, Unit, layers
+
+_LONGEST_COMMENT = 160
+_LONGEST_DESCRIPTION = 500
+_LEGAL = ("copyright", "license", "spdx")
+
+
+class Item(NamedTuple):
+    declaration: Declaration
+    comment: str
+    conditions: list[str]
+    """Verilog macros that must be defined, or with a `!` undefined, for it to exist."""
+
+
+@dataclass(frozen=True)
+class Interface:
+    unit: Unit
+    scope: Scope
+    generics: list[Item]
+    ports: list[Item]
+    uses: list[Use]
+    description: str
+
+
+def read(design: Design, unit: Unit) -> Interface:
+    scope, text = design.scope(unit), design.library.text(unit.file)
+    parts = layers(unit.language, text)
+    code, prose = parts.bare.split("\n"), parts.prose.split("\n")
+    head = "\n".join(code[: max((d.line for d in scope.declared("port")), default=scope.end_line)])
+    conditional = unit.language != "vhdl" and "`if" in head
+
+    def items(kind: str) -> list[Item]:
+        once = {each.name: each for each in reversed(scope.declared(kind))}
+        found = []
+        for each in (each for each in scope.declared(kind) if once[each.name] is each):
+            beside = prose[each.line - 1] if '"' not in code[each.line - 1] else ""
+            comment = _words(beside) or _words(_above(code, prose, each.line))
+            twice = (
+                sum(other.name == each.name for other in scope.declared(kind)) > 1
+                if conditional
+                else True
+            )
+            conditions = [] if twice else macros.conditions(head, scope.line, each.line)
+            found.append(Item(each, comment[:_LONGEST_COMMENT], conditions))
+        return found
+
+    uses = [use for use in outline.uses(design.outline(unit.file)) if use.library != INCLUDE]
+    uses = [use for use in uses if use.line <= scope.end_line]
+    description = _above(code, prose, scope.line) or _opening(prose[: scope.line - 1])
+    description = _words(description)[:_LONGEST_DESCRIPTION]
+    return Interface(unit, scope, items("generic"), items("port"), uses, description)
+
+
+def _words(comment: str) -> str:
+    return " ".join(lexing.plain(comment).split())
+
+
+def _above(code: list[str], prose: list[str], line: int) -> str:
+    """The comment that ends on the line before."""
+    first = line - 1
+    while first > 0 and not code[first - 1].strip() and prose[first - 1].strip():
+        first -= 1
+    comment = "\n".join(prose[first : line - 1])
+    return "" if any(word in comment.lower() for word in _LEGAL) else comment
+
+
+def _opening(prose: list[str]) -> str:
+    """The paragraphs of a file's opening comments that are not its licence."""
+    paragraphs = "\n".join(lexing.plain(line) for line in prose).split("\n\n")
+    legal = (*_LEGAL, "warrant", "redistribut", "permission")
+    return "\n".join(each for each in paragraphs if not any(w in each.lower() for w in legal))

@@ -1,0 +1,190 @@
+"""Following a netlist's or a waveform's path down the instance tree."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vhdl_rag_mcp.parsing import outline
+from vhdl_rag_mcp.parsing.design import UNITS, Instance
+from vhdl_rag_mcp.structure import drivers, paths, places
+from vhdl_rag_mcp.structure.paths import Step
+from vhdl_rag_mcp.structure.places import Declared, Place
+from vhdl_rag_mcp.structure.units import Design, Unit
+
+_WRAPPERS = ("TOP", "$root", "work")
+_IP_WRAPPERS = ("inst", "u0")
+_UNNAMED = re.compile(r"genblk\d+|unnamedblk[\d_]+|\$\w+|p\d+|line__\d+", re.IGNORECASE)
+_PROCESSES = ("process", "always", "block")
+_MOST_STARTS = 60
+
+
+class Reach(NamedTuple):
+    """How far a path leads: through `taken` steps to a place, and maybe to something in it."""
+
+    taken: int
+    place: Place
+    declared: Declared | None = None
+    fields: tuple[Declared, ...] = ()
+    outside: Instance | None = None
+    """An instance of something that is not indexed, such as a vendor's IP."""
+
+
+def resolve(design: Design, steps: list[Step], top: str = "") -> list[Reach]:
+    """The different ends of the ways that lead furthest, the likeliest first."""
+    reaches: list[Reach] = []
+    netlist = any(step.text.startswith("/") for step in steps[1:])
+    for first, step in enumerate(steps[:3]):
+        for unit in design.named(step.name) if not top or top.lower() == step.name.lower() else ():
+            walk = _Walk(design, steps, synthesized=False)
+            for place in places.inside(design, unit):
+                reaches += walk.onward(place, first + 1)
+        if step.name not in _WRAPPERS:
+            break
+    if netlist or not any(reach.taken == len(steps) for reach in reaches):
+        reaches = [*_without_top(design, steps, top), *reaches]
+    furthest = max((_merit(reach) for reach in reaches), default=None)
+    ends = {_end(reach): reach for reach in reversed(reaches) if _merit(reach) == furthest}
+    order = dict.fromkeys(_end(reach) for reach in reaches)
+    return [ends[end] for end in order if end in ends and ends[end].taken]
+
+
+def _merit(reach: Reach) -> tuple[int, bool]:
+    return reach.taken, reach.declared is not None
+
+
+def _end(reach: Reach) -> object:
+    if reach.declared:
+        return reach.declared.file, reach.declared.declaration.line
+    return reach.place.file, (reach.outside or reach.place.scope).line
+
+
+def _without_top(design: Design, steps: list[Step], top: str) -> Iterator[Reach]:
+    """A netlist's path starts inside a top that it does not name."""
+    first = int(steps[0].name in _WRAPPERS and len(steps) > 1)
+    walk = _Walk(design, steps, synthesized=True)
+    for unit in design.named(top) if top else _holders(design, steps[first]):
+        for place in places.inside(design, unit):
+            yield from (reach for reach in walk.onward(place, first) if reach.taken > first)
+    # The wrapper that holds a block design is Vivado's output, and seldom in a repository.
+    for unit in design.named(steps[0].name.removesuffix("_i")):
+        if unit.kind == "block design":
+            yield from walk.onward(places.inside(design, unit)[0], 1)
+
+
+def _holders(design: Design, step: Step) -> list[Unit]:
+    """The units that declare a step's name, those that look like a chip's top first."""
+    found: dict[Unit, None] = {}
+    for name in paths.source_names(step):
+        for file in design.naming(name):
+            lines = [line for _, line, _ in outline.declarations(design.outline(file), name)]
+            for unit in design.units_in(file) if lines else ():
+                if any(unit.heading.line <= line <= unit.heading.end_line for line in lines):
+                    owners = (
+                        [unit] if unit.kind in UNITS else design.seen_from(file, unit.owner, UNITS)
+                    )
+                    found |= dict.fromkeys(owners)
+    return sorted(found, key=lambda unit: _unlike_a_top(design, unit))[:_MOST_STARTS]
+
+
+def _unlike_a_top(design: Design, unit: Unit) -> tuple[bool, bool]:
+    parents = design.instantiations(unit)
+    return _is_bench(unit), any(not _is_bench(parent) for parent, _ in parents)
+
+
+def _is_bench(unit: Unit) -> bool:
+    return bool(re.search(r"(?i)(^|_)(tb|test|testbench)(_|$)", unit.owner))
+
+
+class _Walk:
+    def __init__(self, design: Design, steps: list[Step], synthesized: bool) -> None:
+        self.design, self.steps, self.synthesized = design, steps, synthesized
+        self._seen: set[tuple[int, int]] = set()
+
+    def onward(self, place: Place, at: int) -> Iterator[Reach]:
+        if (id(place.scope), at) in self._seen:
+            return
+        self._seen.add((id(place.scope), at))
+        yield Reach(at, place)
+        if at == len(self.steps):
+            return
+        found = [*self._into_scopes(place, at), *self._into_instances(place, at)]
+        yield from found
+        if not any(reach.taken == len(self.steps) for reach in found):
+            objects = list(self._objects(place, at))
+            yield from objects
+            if not found and not objects and self._adds_nothing(place, at):
+                yield from self.onward(place, at + 1)
+
+    def _adds_nothing(self, place: Place, at: int) -> bool:
+        """A tool's name for an unnamed block, or for the core inside a block design's cell."""
+        name = self.steps[at].name
+        in_cell = place.above is not None and place.above[0].unit.kind == "block design"
+        return bool(_UNNAMED.fullmatch(name)) or (in_cell and name.lower() in _IP_WRAPPERS)
+
+    def _is_step(self, place: Place, label: str, at: int) -> bool:
+        name = self.steps[at].name
+        # Questa writes the second round of `gen` as `gen__1`.
+        return place.means(label, name) or place.means(label, re.sub(r"__\d+$", "", name))
+
+    def _into_scopes(self, place: Place, at: int) -> Iterator[Reach]:
+        for here in place.with_unnamed():
+            for scope in here.scope.scopes:
+                if scope.kind != "component" and self._is_step(place, scope.name, at):
+                    yield from self.onward(here.enter(scope), at + 1)
+        ends_in_function = place.scope.kind == "function" and at == len(self.steps) - 1
+        if ends_in_function and self._is_step(place, place.scope.name, at):  # Verilog's result
+            yield Reach(at + 1, place)
+
+    def _into_instances(self, place: Place, at: int) -> Iterator[Reach]:
+        for here in place.with_unnamed():
+            for instance in here.scope.instances:
+                if self._is_step(place, instance.label, at):
+                    inner = places.below(self.design, here, instance)
+                    if all(each.unit.kind == "ip" for each in inner):
+                        yield Reach(at + 1, here, outside=instance)
+                    for each in inner:
+                        yield from self.onward(each, at + 1) if each.unit.kind != "ip" else ()
+
+    def _objects(self, place: Place, at: int) -> Iterator[Reach]:
+        step = self.steps[at]
+        if self.synthesized and not paths.is_logic(step) and (register := paths.register_of(step)):
+            # With both `x` and `x_reg` declared, the cell `x_reg` holds `x` if that is clocked.
+            clocked = [each for each in self._declared(place, register) if drivers.is_clocked(each)]
+            if clocked:
+                yield from (self._through_fields(each, at) for each in clocked)
+                return
+        for name in paths.source_names(step) if self.synthesized else [step.name]:
+            if found := self._declared(place, name):
+                yield from (self._through_fields(each, at) for each in found)
+                return
+
+    def _declared(self, place: Place, name: str) -> list[Declared]:
+        """Vivado prefixes a register with the block that assigns it, wherever it is declared."""
+        after_unnamed = any(_UNNAMED.fullmatch(step.name) for step in self.steps[-2:-1])
+        nearby = list(place.with_unnamed())
+        inner = [here for here in nearby[1:] if here.own(here.scope, name)]
+        if not (after_unnamed and inner) and (found := place.look_up(name)):
+            return [found]
+        if self.synthesized and not inner:
+            processes = [here.enter(s) for here in nearby for s in here.scope.scopes]
+            inner = [p for p in processes if p.scope.kind in _PROCESSES and p.own(p.scope, name)]
+        return [found for here in inner if (found := here.look_up(name))]
+
+    def _through_fields(self, declared: Declared, at: int) -> Reach:
+        fields: list[Declared] = []
+        taken = at + 1
+        for number, step in enumerate(self.steps[at:], at):
+            if number > at and number == len(self.steps) - 1 and step.may_be_pin:
+                return Reach(number + 1, declared.place, declared, tuple(fields))
+            own = [paths.source_names(step) if self.synthesized else [step.name]] * (number > at)
+            for spellings in (*own, *([name] for name in step.fields)):
+                holder = fields[-1] if fields else declared
+                members = (places.field_of(self.design, holder, name) for name in spellings)
+                if member := next(filter(None, members), None):
+                    fields.append(member)
+                elif number > at:
+                    return Reach(taken, declared.place, declared, tuple(fields))
+                else:
+                    break
+            taken = number + 1
+        return Reach(taken, declared.place, declared, tuple(fields))

@@ -1,0 +1,184 @@
+"""Text that instantiates a unit, in its own language or the other."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from vhdl_rag_mcp.parsing import lexing
+from vhdl_rag_mcp.parsing.design import Declaration
+from vhdl_rag_mcp.structure.interfaces import Interface, Item
+
+_NOT_CONSTANTS = ("type", "function", "procedure", "package")
+_VERILOG_BITS = re.compile(
+    r"(?:(?:wire|reg|logic|bit|var|tri|signed|unsigned)\b ?)*(?:\[([^:\]]+):([^:\]]+)\])?"
+)
+_VHDL_BITS = re.compile(r"(?i)(?:\w+_vector|(?:un)?signed) ?\((.+) (?:downto|to) (.+)\)")
+_VHDL_NAME = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")
+
+
+class Template(NamedTuple):
+    context: str
+    """What goes before the parent unit."""
+    declarations: str
+    """A constant for each generic and a signal for each port, named after it."""
+    instance: str
+
+
+def write(interface: Interface, language: str, library: str = "work") -> Template:
+    return _vhdl(interface, library) if language == "vhdl" else _verilog(interface)
+
+
+def _aligned(rows: Iterable[tuple[str, str]], indent: str) -> list[str]:
+    pairs = list(rows)
+    width = max((len(left) for left, _ in pairs), default=0)
+    return [f"{indent}{left:{width}} {right}" for left, right in pairs]
+
+
+def _vhdl(interface: Interface, library: str) -> Template:
+    unit, native = interface.unit, interface.unit.language == "vhdl"
+    generics, ports = (
+        [
+            item.declaration if native else _as_vhdl(item.declaration)
+            for item in items
+            if _usual(item)
+        ]
+        for items in (interface.generics, interface.ports)
+    )
+    if not native:  # one whose default VHDL cannot say is best left to that default
+        generics = [generic for generic in generics if generic.type]
+    lines = [f"u_{unit.name} : {f'entity {library}.' if native else ''}{unit.name}"]
+    for clause, names in (("generic", generics), ("port", ports)):
+        if rows := _aligned(((each.name, f"=> {each.name}") for each in names), "    "):
+            lines += [f"  {clause} map (", ",\n".join(rows), "  )"]
+    declarations = [] if native else _component(unit.name, generics, ports)
+    declarations += [_vhdl_constant(generic) for generic in generics]
+    declarations += _aligned(((f"signal {port.name}", f": {port.type};") for port in ports), "")
+    return Template(
+        _vhdl_context(interface, library), "\n".join(declarations), "\n".join(lines) + ";"
+    )
+
+
+def _usual(item: Item) -> bool:
+    """Whether it exists when no macro is defined."""
+    return all(condition.startswith("!") for condition in item.conditions)
+
+
+def _vhdl_constant(generic: Declaration) -> str:
+    if generic.type in _NOT_CONSTANTS:
+        return f"-- Declare the {generic.type} {generic.name} here."
+    if generic.default:
+        return f"constant {generic.name} : {generic.type} := {generic.default};"
+    kind = generic.type.lower()
+    values = {"integer": "1", "natural": "1", "positive": "1", "real": "1.0", "time": "1 ns"}
+    value = (values | {"string": '""'}).get(kind)
+    if not value:
+        value = "(others => '0')" if _VHDL_BITS.fullmatch(kind) else f"{kind.split()[0]}'left"
+        value = (
+            kind.split()[2] if kind.split()[1:2] == ["range"] and len(kind.split()) == 5 else value
+        )
+    return f"constant {generic.name} : {generic.type} := {value};  -- no default: choose a value"
+
+
+def _vhdl_context(interface: Interface, library: str) -> str:
+    if interface.unit.language != "vhdl":
+        return "library ieee;\nuse ieee.std_logic_1164.all;"
+    uses = [
+        use._replace(library=library if use.library.lower() == "work" else use.library.lower())
+        for use in interface.uses
+    ]
+    libraries = dict.fromkeys([*(use.library for use in uses), library])
+    lines = [f"library {name};" for name in libraries if name not in ("work", "std")]
+    lines += [
+        f"context {use.library}.{use.name};"
+        if use.is_context
+        else f"use {use.library}.{use.name}.all;"
+        for use in uses
+        if use.line
+    ]
+    return "\n".join(lines)
+
+
+def _component(name: str, generics: list[Declaration], ports: list[Declaration]) -> list[str]:
+    lines = [f"component {name} is"]
+    for clause, rows in (
+        ("generic", [(each.name, f": {each.type}") for each in generics]),
+        ("port", [(each.name, f": {each.direction} {each.type}") for each in ports]),
+    ):
+        if rows:
+            lines += [f"  {clause} (", ";\n".join(_aligned(rows, "    ")), "  );"]
+    return [*lines, "end component;"]
+
+
+def _as_vhdl(each: Declaration) -> Declaration:
+    """A type that has no plain counterpart, such as a structure, keeps its Verilog name."""
+    legal = _VHDL_NAME.fullmatch(each.name) and each.name.lower() not in lexing.VHDL.keywords
+    name = each.name if legal else f"\\{each.name}\\"
+    if each.kind == "generic":
+        number = re.fullmatch(r"(?:\d*'[sS]?[dD]|1'b)?(-?\d[\d_]*)", each.default or "1")
+        if each.default.startswith('"'):
+            return Declaration(name, each.kind, each.line, "string", default=each.default)
+        value = number[1] if number else each.default
+        is_integer = each.type != "type" and re.fullmatch(r"[\w\s+*/()-]+", value)
+        return Declaration(
+            name, each.kind, each.line, "integer" if is_integer else "", default=value
+        )
+    data_type = each.type + each.dimensions
+    if bits := _VERILOG_BITS.fullmatch(data_type):
+        left, right = (
+            re.sub(r"\$clog2\(([^()]*)\)", _CLOG2, x or "").strip() for x in bits.groups()
+        )
+        span = f"{left} {'to' if left == '0' != right else 'downto'} {right}"
+        data_type = f"std_logic_vector({span})" if left else "std_logic"
+    return Declaration(name, each.kind, each.line, data_type, each.direction)
+
+
+_CLOG2 = r"integer(ieee.math_real.ceil(ieee.math_real.log2(real(\1))))"
+
+
+def _verilog(interface: Interface) -> Template:
+    unit, native = interface.unit, interface.unit.language != "vhdl"
+    lines = [f"{unit.name} u_{unit.name} ("]
+    if interface.generics:
+        lines = [f"{unit.name} #(", *_connections(interface.generics), f") u_{unit.name} ("]
+    declarations = []
+    for each in (item.declaration for item in interface.generics):
+        default = {"true": "1", "false": "0"}.get(each.default.lower(), each.default)
+        words = ["localparam", each.type * native, each.name + each.dimensions, "=", default or "1"]
+        note = "" if default else "  // no default: choose a value"
+        declarations.append(f"{' '.join(filter(None, words))};{note}")
+    declarations += [_verilog_signal(item.declaration, native) for item in interface.ports]
+    context = [f"import {use.name}::*;" for use in interface.uses if native]
+    instance = [*lines, *_connections(interface.ports), ");"]
+    return Template("\n".join(context), "\n".join(declarations), "\n".join(instance))
+
+
+def _verilog_signal(port: Declaration, native: bool) -> str:
+    if port.direction == "interface":
+        return f"{port.type.partition('.')[0]} {port.name} ();"
+    if native:
+        rest = re.sub(r"^(?:(?:wire|reg|logic|var)\b ?)+", "", port.type)
+        is_net = re.match(r"$|\[|(un)?signed\b", rest)
+        data_type = f"wire {rest}".strip() if is_net else rest
+    elif bits := _VHDL_BITS.fullmatch(port.type):
+        data_type = f"wire [{bits[1]}:{bits[2]}]"
+    elif port.type.lower() in ("std_logic", "std_ulogic", "bit", "boolean"):
+        data_type = "wire"
+    else:
+        return f"// {port.name} is a VHDL {port.type}, which Verilog must match bit for bit."
+    return f"{data_type} {port.name}{port.dimensions};"
+
+
+def _connections(items: list[Item]) -> list[str]:
+    """The last one has no comma, so those that a macro may remove go first."""
+    items = sorted(items, key=lambda item: not item.conditions)
+    names = [item.declaration.name for item in items]
+    rows = _aligned(((f".{name}", f"({name}),") for name in names), "  ")
+    rows[-1:] = [row.removesuffix(",") for row in rows[-1:]]
+    lines = []
+    for conditions, group in groupby(
+        zip(items, rows, strict=True), lambda pair: pair[0].conditions
+    ):
+        lines += [f"`ifndef {c[1:]}" if c.startswith("!") else f"`ifdef {c}" for c in conditions]
+        lines += [row for _, row in group] + ["`endif"] * len(conditions)
+    return lines

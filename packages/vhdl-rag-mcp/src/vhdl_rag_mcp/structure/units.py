@@ -1,0 +1,192 @@
+"""Finding design units by name, across files, languages and repositories."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from fpga_mcp_core import call
+from vhdl_rag_mcp.parsing import classify, lexing, outline
+from vhdl_rag_mcp.parsing.design import UNITS, Instance, Scope
+from vhdl_rag_mcp.parsing.model import Outline
+from vhdl_rag_mcp.parsing.outline import Heading, Placement
+from vhdl_rag_mcp.structure.library import File, Library
+
+INSTANTIABLE = UNITS - {"package", "context"}
+_BODY_OF = {"entity": "architecture", "package": "package body"}
+_GRAMMARS = ("vhdl", "verilog", "systemverilog")
+
+
+class Unit(NamedTuple):
+    file: File
+    language: str
+    heading: Heading
+
+    @property
+    def name(self) -> str:
+        return self.heading.name
+
+    @property
+    def kind(self) -> str:
+        return self.heading.kind
+
+    @property
+    def owner(self) -> str:
+        """The name by which others know it: an architecture goes by its entity's."""
+        return self.heading.of if self.kind == "architecture" else self.name
+
+
+def same_name(one: str, other: str, *languages: str) -> bool:
+    """Letter case counts unless VHDL is on either side."""
+    return one.lower() == other.lower() if "vhdl" in languages else one == other
+
+
+@lru_cache(maxsize=128)
+def _scopes(language: str, text: str) -> Scope:
+    from vhdl_rag_mcp.parsing import hdl, vivado_ip
+
+    if language in _GRAMMARS:
+        return hdl.read(language, text)
+    if language == "tcl":
+        return vivado_ip.read_script(layers(language, text).code) or Scope("file", "", 1, 1)
+    return vivado_ip.read(language, text)
+
+
+@lru_cache(maxsize=32)
+def layers(language: str, text: str) -> lexing.Layers:
+    return lexing.separate(text, lexing.lexicon(language))
+
+
+class Design:
+    """A library for the length of one question, during which no file is fetched twice."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self._outlines: dict[File, Outline] = {}
+        self._units: dict[File, list[Unit]] = {}
+        self._scopes: dict[File, Scope] = {}
+        self._naming: dict[str, list[File]] = {}
+
+    @cached_property
+    def files(self) -> list[File]:
+        return list(self.library.files())
+
+    def outline(self, file: File) -> Outline:
+        if file not in self._outlines:
+            call.sleep(0)
+            self._outlines[file] = self.library.outline(file)
+        return self._outlines[file]
+
+    def language(self, file: File) -> str:
+        return str(self.outline(file).get("language", ""))
+
+    def naming(self, name: str) -> list[File]:
+        if (name := name.lower()) not in self._naming:
+            self._naming[name] = list(self.library.naming(name))
+        return self._naming[name]
+
+    def units_in(self, file: File) -> list[Unit]:
+        if file not in self._units:
+            headings = outline.headings(self.outline(file))
+            self._units[file] = [Unit(file, self.language(file), each) for each in headings]
+        return self._units[file]
+
+    def all_units(self) -> Iterator[Unit]:
+        for file in self.files:
+            kind = classify(file.path)
+            if kind.domain == "vhdl" or kind.language == "tcl":
+                yield from self.units_in(file)
+
+    def file_scope(self, file: File) -> Scope:
+        if file not in self._scopes:
+            self._scopes[file] = _scopes(self.language(file), self.library.text(file))
+        return self._scopes[file]
+
+    def scope(self, unit: Unit) -> Scope:
+        """All that the unit holds, which its outline does not have."""
+        alike = [each for each in self.file_scope(unit.file).scopes if each.name == unit.name]
+        nothing = Scope(unit.kind, unit.name, unit.heading.line, unit.heading.line, damaged=True)
+        return min(
+            (each for each in alike if each.kind == unit.kind),
+            key=lambda each: abs(each.line - unit.heading.line),
+            default=nothing,
+        )
+
+    def named(self, name: str, language: str = "") -> list[Unit]:
+        """The units that code in `language` would mean. For a person, any case is a last resort."""
+        alike = [
+            unit
+            for file in self.naming(name)
+            for unit in self.units_in(file)
+            if unit.kind in UNITS and unit.name.lower() == name.lower()
+        ]
+        meant = [unit for unit in alike if same_name(unit.name, name, unit.language, language)]
+        return meant if meant or language else alike
+
+    def seen_from(self, file: File, name: str, kinds: frozenset[str]) -> list[Unit]:
+        """The units that a file may mean by a name, the likeliest first."""
+        units = [unit for unit in self.named(name, self.language(file)) if unit.kind in kinds]
+        return self._closest(file, units)
+
+    def implementations(self, file: File, instance: Instance | Placement) -> list[Unit]:
+        if instance.vendor.startswith("xilinx.com:ip:"):
+            return []
+        units = self.seen_from(file, instance.unit, INSTANTIABLE)
+        if instance.vendor and not units:  # Vivado's packager adds the version to the top's name
+            version = instance.vendor.rpartition(":")[2].replace(".", "_")
+            units = self.seen_from(file, f"{instance.unit}_v{version}", INSTANTIABLE)
+        entities = frozenset({"entity"})
+        return [
+            each
+            for unit in units
+            for each in (
+                self.seen_from(unit.file, unit.heading.of, entities)
+                if unit.kind == "configuration"
+                else [unit]
+            )
+        ]
+
+    def bodies(self, unit: Unit, architecture: str = "") -> list[Unit]:
+        """An entity's architectures, or a package's body. Other units are their own."""
+        if unit.language != "vhdl" or unit.kind not in _BODY_OF:
+            return [unit]
+        found = [
+            body
+            for file in self.naming(unit.name)
+            for body in self.units_in(file)
+            if body.kind == _BODY_OF[unit.kind]
+            and body.owner.lower() == unit.name.lower()
+            and (file == unit.file or not self._declares(file, unit))
+        ]
+        chosen = [body for body in found if body.name.lower() == architecture.lower()]
+        found = chosen or found
+        local = [body for body in found if body.file.repository == unit.file.repository]
+        return sorted(local or found, key=lambda body: body.file != unit.file)
+
+    def instantiations(self, unit: Unit) -> list[tuple[Unit, Placement]]:
+        """Of any unit with this one's name: only a build's file list could tell them apart."""
+        return [
+            (parent, placement)
+            for file in self.naming(unit.name)
+            for parent in self.units_in(file)
+            for placement in parent.heading.placements
+            if same_name(placement.unit, unit.name, unit.language, parent.language)
+        ]
+
+    def _declares(self, file: File, unit: Unit) -> bool:
+        wanted = unit.kind, unit.name.lower()
+        return any((each.kind, each.name.lower()) == wanted for each in self.units_in(file))
+
+    def _closest(self, file: File, units: list[Unit]) -> list[Unit]:
+        """A unit in the same file hides the rest, and so does one in the same repository."""
+        units = (
+            [unit for unit in units if unit.file == file]
+            or [unit for unit in units if unit.file.repository == file.repository]
+            or units
+        )
+
+        def distance(unit: Unit) -> tuple[int, int]:
+            ours, theirs = (set(PurePosixPath(each.path).parents) for each in (file, unit.file))
+            return len(ours - theirs), len(theirs)
+
+        return sorted(units, key=distance)
