@@ -3,14 +3,14 @@
 import logging
 import random
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING
 
 from vhdl_rag_mcp.index import priority
 from vhdl_rag_mcp.index.live import LiveIndex, batches
-from vhdl_rag_mcp.index.records import Passage
+from vhdl_rag_mcp.index.records import Document
 from vhdl_rag_mcp.index.vectors import Vectors
 from vhdl_rag_mcp.settings import Embeddings
 from vhdl_rag_mcp.sources.git import redact
@@ -76,23 +76,25 @@ class Embedder:
 
     def _fill(self, index: LiveIndex, pool: ThreadPoolExecutor) -> None:
         missing = [
-            (store, model, self._restore(index, store, model, passages))
-            for name, store in self._stores.items()
-            for model, passages in self._unembedded(index, name).items()
+            (name, model, self._restore(index, self._stores[name], model, documents))
+            for name in self._stores
+            for model, documents in self._unembedded(index, name).items()
         ]
         self.restored.set()
-        for store, model, passages in missing:
+        for name, model, documents in missing:
+            store = self._stores[name]
             # In a different order, windows that share a source share the work as well.
-            random.shuffle(passages)
-            for batch in batches(passages, _BATCH):
+            random.shuffle(documents)
+            for group in _groups(documents):
                 if self._closed or self._wanted.is_set():
                     return
-                texts = list({p.description for p in self._restore(index, store, model, [*batch])})
-                vectors = pool.map(partial(self._embed, model), texts)
-                store.put(model.key, dict(zip(texts, vectors, strict=True)))
-                self._restore(index, store, model, [p for p in batch if p.description in texts])
-            if passages and (name := passages[0].document.repository):
-                store.trim({p.description for d in index.documents([name]) for p in d.passages})
+                texts = list(_texts(group) - store.get(model.key, _texts(group)).keys())
+                for batch in batches(texts, 4 * _BATCH):
+                    vectors = pool.map(partial(self._embed, model), batch)
+                    store.put(model.key, dict(zip(batch, vectors, strict=True)))
+                self._restore(index, store, model, group)
+            if documents:
+                store.trim(_texts(index.documents([name])))
 
     def _embed(self, model: "Model", text: str) -> bytes:
         if self._closed:
@@ -100,25 +102,27 @@ class Embedder:
         return model.passage(text)
 
     def _restore(
-        self, index: LiveIndex, store: Vectors, model: "Model", passages: list[Passage]
-    ) -> list[Passage]:
-        """Move stored vectors into the shard, and return the passages that have none."""
-        missing: list[Passage] = []
-        for batch in batches(passages, _BATCH):
-            stored = store.get(model.key, {passage.description for passage in batch})
-            found = {p: model.unpack(v) for p in batch if (v := stored.get(p.description))}
-            index.set_vectors(model.space, found)
-            missing += (passage for passage in batch if passage not in found)
+        self, index: LiveIndex, store: Vectors, model: "Model", documents: list[Document]
+    ) -> list[Document]:
+        """Move stored vectors into the shard, and return the documents that lack some."""
+        missing = []
+        for group in _groups(documents):
+            stored = store.get(model.key, _texts(group))
+            for document in group:
+                vectors = [stored.get(passage.description, b"") for passage in document.passages]
+                if all(vectors):
+                    index.set_vectors(document, model.space, *model.unpack(vectors))
+                else:
+                    missing.append(document)
         return missing
 
-    def _unembedded(self, index: LiveIndex, name: str) -> dict["Model", list[Passage]]:
+    def _unembedded(self, index: LiveIndex, name: str) -> dict["Model", list[Document]]:
         with index.lock:
-            passages = list(index.shelves[name].unembedded)
-        models = {domain: self._model(domain) for domain in {p.document.domain for p in passages}}
-        grouped: dict[Model, list[Passage]] = {}
-        for passage in passages:
-            if model := models[passage.document.domain]:
-                grouped.setdefault(model, []).append(passage)
+            documents = list(index.shelves[name].unembedded)
+        grouped: dict[Model, list[Document]] = {}
+        for document in documents:
+            if model := self._model(document.domain):
+                grouped.setdefault(model, []).append(document)
         if grouped and name not in self.notes:
             earlier = self._stores[name].models()
             new = ", ".join(model.key for model in grouped if model.key not in earlier)
@@ -147,3 +151,20 @@ def model_problem(setting: str, error: Exception) -> str:
         "network, run `vhdl-rag-mcp fetch-model FOLDER` elsewhere and name that folder under "
         "[embeddings]."
     )
+
+
+def _texts(documents: Iterable[Document]) -> set[str]:
+    return {passage.description for document in documents for passage in document.passages}
+
+
+def _groups(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Enough passages at a time to be worth a transaction."""
+    group, size = [], 0
+    for document in documents:
+        group.append(document)
+        size += len(document.passages)
+        if size >= _BATCH:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

@@ -6,7 +6,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fpga_mcp_core import ToolError
 from vhdl_rag_mcp.index.records import Document, Passage
@@ -14,12 +14,15 @@ from vhdl_rag_mcp.index.shard import EmbeddedShard, Scope, Scored, Shard
 from vhdl_rag_mcp.settings import Qdrant
 from vhdl_rag_mcp.sources.git import redact
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCH = 256
+_BATCH = 128
 
 
 def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
@@ -33,7 +36,11 @@ class Shelf:
         self.documents: dict[str, Document] = {}
         self.frequencies: Counter[int] = Counter()  # How many passages hold each term.
         self.size = 0
-        self.unembedded: set[Passage] = set()
+        self.unembedded: set[Document] = set()
+
+    def pending(self) -> int:
+        """How many passages have no vector yet."""
+        return sum(len(document.passages) for document in list(self.unembedded))
 
 
 class LiveIndex:
@@ -57,7 +64,8 @@ class LiveIndex:
             shelf = self.shelves[document.repository]
             shelf.documents[document.path] = document
             shelf.size += len(document.passages)
-            shelf.unembedded.update(document.passages)
+            if document.passages:
+                shelf.unembedded.add(document)
             for passage in document.passages:
                 passage.point = next(self._points)
                 self._passages[passage.point] = passage
@@ -70,24 +78,30 @@ class LiveIndex:
             if not (document := shelf.documents.pop(path, None)):
                 return
             shelf.size -= len(document.passages)
-            shelf.unembedded.difference_update(document.passages)
+            shelf.unembedded.discard(document)
             for passage in document.passages:
                 del self._passages[passage.point]
                 shelf.frequencies.subtract(passage.terms)
             self._use(lambda shard: shard.remove([p.point for p in document.passages]))
 
-    def set_vectors(self, space: str, vectors: Mapping[Passage, list[float]]) -> None:
+    def set_vectors(
+        self, document: Document, space: str, vectors: "NDArray[Any]", direction: "NDArray[Any]"
+    ) -> None:
+        """`vectors` has a row for each of the document's passages."""
+
         def store(shard: Shard) -> None:
             if space not in self._spaces:
-                shard.add_space(space, len(next(iter(alive.values()))))
+                shard.add_space(space, len(direction))
                 self._spaces.add(space)
-            shard.set_vectors(space, alive)
+            for batch in batches(list(zip(document.passages, vectors, strict=True)), _BATCH):
+                shard.set_vectors(space, {passage.point: row.tolist() for passage, row in batch})
 
         with self.lock:
-            if alive := {p.point: v for p, v in vectors.items() if p.point in self._passages}:
+            shelf = self.shelves[document.repository]
+            if document in shelf.unembedded:
                 self._use(store)
-            for passage in vectors:
-                self.shelves[passage.document.repository].unembedded.discard(passage)
+                document.direction = direction
+                shelf.unembedded.discard(document)
 
     def match(self, terms: Mapping[int, float], scope: Scope, limit: int) -> dict[Passage, float]:
         return self._found(lambda shard: shard.match(terms, scope, limit))
@@ -133,7 +147,7 @@ class LiveIndex:
             raise ToolError("INDEX_UNAVAILABLE", f"Qdrant failed: {redact(str(error))}.") from error
         finally:
             for passage in self._passages.values():
-                self.shelves[passage.document.repository].unembedded.add(passage)
+                self.shelves[passage.document.repository].unembedded.add(passage.document)
             self._on_missing_vectors()
 
     def _new_shard(self) -> Shard:

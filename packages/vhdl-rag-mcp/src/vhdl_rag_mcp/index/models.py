@@ -10,6 +10,7 @@ import numpy as np
 from fastembed import TextEmbedding
 from fastembed.common.model_description import ModelSource, PoolingType
 from huggingface_hub.constants import HF_HUB_CACHE
+from numpy.typing import NDArray
 
 from vhdl_rag_mcp.settings import DEFAULT_MODEL, locate
 
@@ -58,8 +59,11 @@ class Model:
         return bytes((vector / np.linalg.norm(vector)).astype("<f2").tobytes())
 
     @staticmethod
-    def unpack(vector: bytes) -> list[float]:
-        return list(np.frombuffer(vector, "<f2").tolist())
+    def unpack(vectors: list[bytes]) -> tuple[NDArray[np.float16], NDArray[np.float32]]:
+        """One vector a row, and the unit vector of their mean."""
+        matrix = np.frombuffer(b"".join(vectors), "<f2").reshape(len(vectors), -1)
+        mean = matrix.sum(axis=0, dtype=np.float32)
+        return matrix, mean / np.linalg.norm(mean)
 
     def copy_to(self, folder: Path) -> None:
         """Make `folder` usable as a model setting on a machine with no network."""

@@ -3,8 +3,12 @@
 import json
 import sys
 from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class Row(NamedTuple):
@@ -38,11 +42,17 @@ class Passage:
     breadcrumb: str
     page: int
     identifiers: str  # Lower case, each between spaces.
-    defines: str  # 'name line kind' for each declaration, each between newlines.
+    defines: str  # For each declaration its name, line and kind, between newlines.
     description: str  # What is embedded.
+    title: "array[int]"  # The terms of the breadcrumb.
     terms: "array[int]"
     weights: "array[float]"
     point: int = -1  # Its id in this window's shard.
+
+    def declarations(self) -> Iterator[tuple[str, int, str]]:
+        for entry in self.defines.split("\n")[1:-1]:
+            name, line, kind = entry.rsplit("\t", 2)
+            yield name, int(line), kind
 
 
 @dataclass(slots=True, eq=False)
@@ -59,6 +69,8 @@ class Document:
     outline: bytes
     names: str
     passages: list[Passage] = field(default_factory=list)
+    sorted_terms: "NDArray[Any] | None" = None  # Of all its passages, once a query needs them.
+    direction: "NDArray[Any] | None" = None  # The mean of their vectors, once all are there.
 
     @classmethod
     def of(cls, repository: str, version: int, row: Row) -> "Document":
@@ -77,10 +89,11 @@ class Document:
         )
         terms, weights = array("I", row.terms), array("f", row.weights)
         for start, end, kind, *facts, first, last in json.loads(row.passages):
-            name, breadcrumb, page, identifiers, defines, description = facts
+            name, breadcrumb, page, identifiers, defines, description, title = facts
             place = (start, end, sys.intern(kind), name, sys.intern(breadcrumb), page)
-            words = (identifiers, defines, description, terms[first:last], weights[first:last])
-            document.passages.append(Passage(document, *place, *words))
+            words = (identifiers, defines, description, array("I", title))
+            vector = (terms[first:last], weights[first:last])
+            document.passages.append(Passage(document, *place, *words, *vector))
         return document
 
 

@@ -63,6 +63,7 @@ class Repository:
         self.skipped: dict[str, str] = {}
         self.error = ""
         self.last_sync = ""
+        self.updating = False  # Files may have changed that are not searchable yet.
         self.first = Sync(fetch=True, awaited=True)
         self.settled = threading.Event()  # It has an index, or has failed to make one.
         self._listed = config in settings.repositories
@@ -122,6 +123,7 @@ class Repository:
                 if problem != self.error:
                     log.warning("%s: %s", self.name, problem)
                 self.error = problem
+            self.updating = False
             self._after_sync(sync)
             with self._turn:
                 self._running = None
@@ -153,6 +155,7 @@ class Repository:
         with self.place.lock().acquire(timeout=2 * FETCH_SECONDS):
             self.source.fetch()
             snapshot = self.source.snapshot()
+            self.updating = True
             domains = self.config.domains
             update(self._catalogue, self.source, snapshot, domains, self._prepare, sync.reparse)
         self._load(sync)

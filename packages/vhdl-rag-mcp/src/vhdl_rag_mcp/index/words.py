@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from array import array
 from functools import lru_cache
 from importlib.resources import files
 
@@ -22,13 +23,14 @@ _SPELLED_OUT = {
     for short in shorts.split()
 }
 
-TYPICAL_LENGTH = 150
 # No stop words: `we`, `re`, `in` and `do` are signal names.
 BM25 = edge.Bm25(
     edge.Bm25Config(
         tokenizer=edge.TokenizerType.Whitespace,
         stopwords=edge.StopwordsSet(),
-        avg_len=TYPICAL_LENGTH,
+        k=1.5,
+        b=0.4,
+        avg_len=150,
     )
 )
 
@@ -44,18 +46,19 @@ def parts(name: str) -> tuple[str, ...]:
     return tuple(word for piece in pieces for word in _SPELLED_OUT.get(piece, (piece,)))
 
 
+def wholes(name: str) -> list[str]:
+    """What else it is found by: itself, and words such as `i2c` that its parts break up."""
+    lower = name.lower()
+    if _UNSPACED.match(name) or lower in _SPELLED_OUT or parts(name) in ((), (lower,)):
+        return []
+    mixed = (it for it in lower.split("_") if it and not it.isalpha() and not it.isdigit())
+    return list(dict.fromkeys((*mixed, lower)))
+
+
 @lru_cache(20_000)
 def tokens(name: str) -> str:
-    """Its parts, and the whole too where that is something else."""
-    if _UNSPACED.match(name):
-        return " ".join((*parts(name), *name))
-    lower = name.lower()
-    split = parts(name)
-    if lower in _SPELLED_OUT or split == (lower,) or not split:
-        return " ".join(split)
-    # `i2c` and `axi4` are words, which a name such as `i2c_master` must be found by.
-    mixed = [p for p in lower.split("_") if p != lower and not p.isalpha() and not p.isdigit()]
-    return " ".join((*split, *filter(None, mixed), lower))
+    characters = name if _UNSPACED.match(name) else ""
+    return " ".join((*parts(name), *wholes(name), *characters))
 
 
 def words(text: str) -> list[str]:
@@ -70,6 +73,15 @@ def tokenize(text: str) -> str:
 def term(token: str) -> int:
     """The index of a token's stem in a sparse vector."""
     return BM25.embed_query(token).indices[0]
+
+
+def terms(text: str) -> "array[int]":
+    return array("I", map(term, tokenize(text).split()))
+
+
+def spell_out(text: str) -> str:
+    """`wr_ptr wraps?` gives `write pointer wraps?`."""
+    return NAME.sub(lambda name: " ".join(parts(name[0])), text)
 
 
 def definition_token(name: str) -> str:

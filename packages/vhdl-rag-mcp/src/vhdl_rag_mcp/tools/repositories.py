@@ -79,7 +79,7 @@ def _outcome(window: "Window", syncs: Mapping["Repository", "Sync"]) -> Envelope
     while call.is_last() and not window.embedder.idle.wait(0.2):
         shelves = window.index.shelves.values()
         total = sum(shelf.size for shelf in shelves)
-        call.progress(total - sum(len(shelf.unembedded) for shelf in shelves), total, "Embedding")
+        call.progress(total - sum(shelf.pending() for shelf in shelves), total, "Embedding")
     results, phrases = [], []
     for repository, sync in syncs.items():
         changes = {
@@ -124,7 +124,7 @@ def _status(window: "Window", repository: "Repository", examples: int) -> dict[s
     indexing = not repository.first.done.is_set()
     with window.index.lock:
         shelf = window.index.shelves[repository.name]
-        files, passages, pending = len(shelf.documents), shelf.size, len(shelf.unembedded)
+        files, passages, pending = len(shelf.documents), shelf.size, shelf.pending()
         generated = sum(document.generated for document in shelf.documents.values())
         abridged = {it.path: it.abridged for it in shelf.documents.values() if it.abridged}
     state = "searchable" if pending else "ready"

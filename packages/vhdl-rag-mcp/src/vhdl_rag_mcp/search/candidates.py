@@ -1,0 +1,94 @@
+"""The passages worth a second look, and how each of them meets each idea of the query."""
+
+from array import array
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vhdl_rag_mcp.index.records import Document, Passage
+from vhdl_rag_mcp.search.query import Query
+
+Numbers = NDArray[np.float64]
+
+# What a further way of saying an idea adds, once the best way has been counted.
+_ECHO = 0.2
+
+
+class Candidates:
+    """Matrices have a row for each passage and a column for each idea."""
+
+    def __init__(
+        self,
+        query: Query,
+        passages: Sequence[Passage],
+        similarity: Mapping[Passage, float],
+        vectors: Mapping[str, list[float]],
+        priorities: Mapping[str, float],
+    ) -> None:
+        """`vectors` has the query's for each domain, or nothing when only words are matched."""
+        self.query = query
+        self.passages = passages
+        self.similarity = similarity
+        self.vectors = {domain: np.array(vector) for domain, vector in vectors.items()}
+        self.priorities = priorities
+        self.rarities = np.array([idea.rarity for idea in query.ideas])
+        rows: dict[Document, int] = {}
+        self._rows = [rows.setdefault(passage.document, len(rows)) for passage in passages]
+        self.documents = list(rows)
+        phrases = [phrase for idea in query.ideas for phrase in idea.worth]
+        self._terms = np.array(sorted({term for it in phrases for term in it}), np.uint32)
+        self._phrase_terms = self._terms.searchsorted([term for it in phrases for term in it])
+        self._phrase_starts = np.cumsum([0, *map(len, phrases[:-1])])
+        self._idea_starts = np.cumsum([0, *(len(idea.worth) for idea in query.ideas[:-1])])
+        self._worth = np.array([worth for idea in query.ideas for worth in idea.worth.values()])
+
+    @cached_property
+    def in_text(self) -> Numbers:
+        weights = np.frombuffer(b"".join(passage.weights for passage in self.passages), np.float32)
+        return self.by_idea(self.by_term([passage.terms for passage in self.passages], weights))
+
+    @cached_property
+    def in_title(self) -> Numbers:
+        return self.by_idea(self.by_term([passage.title for passage in self.passages]))
+
+    @cached_property
+    def in_file(self) -> Numbers:
+        """BM25 of the whole file, where a term's frequency is the passages that hold it."""
+        counts = np.empty((len(self.documents), len(self._terms)))
+        for row, document in enumerate(self.documents):
+            if document.sorted_terms is None:
+                joined = b"".join(passage.terms for passage in document.passages)
+                document.sorted_terms = np.sort(np.frombuffer(joined, np.uint32))
+            find = document.sorted_terms.searchsorted
+            counts[row] = find(self._terms, "right") - find(self._terms)
+        lengths = np.array([[len(document.passages)] for document in self.documents])
+        return self.spread(self.by_idea(counts * 2.2 / (counts + 0.6 + 0.06 * lengths)))
+
+    def spread(self, by_document: Sequence[float] | Numbers) -> Numbers:
+        """Give each passage its document's value."""
+        return np.asarray(by_document, np.float64)[self._rows]
+
+    def covered(self, matches: Numbers) -> Numbers:
+        """The share of the query that is met. No idea can make up for another."""
+        shares: Numbers = np.minimum(matches, 0.8 * self.rarities).sum(axis=1)
+        return shares / (0.8 * float(self.rarities.sum()))
+
+    def by_term(
+        self, texts: Sequence["array[int]"], weights: NDArray[np.float32] | None = None
+    ) -> Numbers:
+        terms = np.frombuffer(b"".join(texts), np.uint32)
+        columns = self._terms.searchsorted(terms) % len(self._terms)
+        met = np.flatnonzero(self._terms[columns] == terms)
+        rows = np.cumsum([len(text) for text in texts]).searchsorted(met, "right")
+        matrix = np.zeros((len(texts), len(self._terms)))
+        matrix[rows, columns[met]] = 1 if weights is None else weights[met]
+        return matrix
+
+    def by_idea(self, by_term: Numbers) -> Numbers:
+        by_phrase = np.minimum.reduceat(by_term[:, self._phrase_terms], self._phrase_starts, axis=1)
+        best = np.maximum.reduceat(by_phrase * self._worth, self._idea_starts, axis=1)
+        every = np.add.reduceat(by_phrase * self._worth, self._idea_starts, axis=1)
+        matches: Numbers = best + _ECHO * (every - best)
+        return matches

@@ -1,0 +1,134 @@
+"""From scored passages to a few varied hits, each showing its best lines."""
+
+from array import array
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import accumulate
+
+import numpy as np
+
+from fpga_mcp_core import text
+from vhdl_rag_mcp.index import words
+from vhdl_rag_mcp.index.records import Document, Passage
+from vhdl_rag_mcp.search.candidates import Candidates, Numbers
+from vhdl_rag_mcp.search.ranking import declaration
+
+MOST_LINES = 60
+BYTES_PER_HIT = 850
+REPEAT_PENALTY = 0.7
+"""For each earlier hit in the same file, or with the same text in another repository."""
+JOIN_NEIGHBOURS = True
+_LONGEST_SNIPPET = 3000
+
+
+@dataclass
+class Hit:
+    repository: str
+    path: str
+    start_line: int
+    end_line: int
+    commit: str | None
+    uncommitted: bool
+    category: str
+    language: str
+    kind: str
+    name: str
+    breadcrumb: str
+    page: int | None
+    symbols: list[str]
+    score: float
+    also_in: list[str]
+    snippet: str
+
+
+@dataclass
+class Pick:
+    """A passage with the neighbours that joined it, and then the lines of them to show."""
+
+    passage: Passage
+    score: float
+    start: int
+    end: int
+    also_in: list[str] = field(default_factory=list)
+
+    def snippet(self) -> str:
+        lines = lines_of(self.passage.document)[self.start - 1 : self.end]
+        return text.clip(b"\n".join(lines).decode(), _LONGEST_SNIPPET)
+
+
+@lru_cache(256)
+def lines_of(document: Document) -> list[bytes]:
+    return document.text.removesuffix(b"\n").split(b"\n")
+
+
+def choose(found: Candidates, scores: Numbers, limit: int) -> list[Pick]:
+    """`found.passages` are in order of path and line, which therefore breaks ties."""
+    picks: list[Pick] = []
+    by_text: dict[tuple[str, bytes], Pick] = {}
+    documents = found.spread(range(len(found.documents)))
+    left = scores.round(4)
+    while len(picks) < limit and left.max() > -np.inf:
+        row = int(left.argmax())
+        passage, score = found.passages[row], float(left[row])
+        left[row] = -np.inf
+        document = passage.document
+        body = lines_of(document)[passage.start_line - 1 : passage.end_line]
+        key = (document.repository, b" ".join(b" ".join(body).split()))
+        if twin := by_text.get(key):
+            twin.also_in.append(f"{document.path}:{passage.start_line}")
+        elif JOIN_NEIGHBOURS and (near := next((p for p in picks if _adjoins(p, passage)), None)):
+            near.start = min(near.start, passage.start_line)
+            near.end = max(near.end, passage.end_line)
+        else:
+            picks.append(Pick(passage, score, passage.start_line, passage.end_line))
+            by_text[key] = picks[-1]
+            left[documents == documents[row]] -= REPEAT_PENALTY
+    for pick, room in zip(picks, _shares(picks), strict=True):
+        _fit(pick, room, found)
+    return picks
+
+
+def _adjoins(pick: Pick, passage: Passage) -> bool:
+    start, end = passage.start_line, passage.end_line
+    return (
+        pick.passage.document is passage.document
+        and start - 4 <= pick.end
+        and pick.start <= end + 4
+        and max(end, pick.end) - min(start, pick.start) < MOST_LINES
+    )
+
+
+def _shares(picks: list[Pick]) -> list[float]:
+    """Better hits get more bytes, and what a short one leaves goes to the others."""
+    wants = [sum(map(len, lines_of(p.passage.document)[p.start - 1 : p.end])) + p.end - p.start + 1 for p in picks]
+    claims = [(rank + 2) ** -0.5 for rank in range(len(picks))]
+    room, unmet = float(BYTES_PER_HIT * max(5, len(picks))), sum(claims)
+    shares = [0.0] * len(picks)
+    for rank in sorted(range(len(picks)), key=lambda rank: wants[rank] / claims[rank]):
+        shares[rank] = min(wants[rank], room * claims[rank] / unmet)
+        room, unmet = room - shares[rank], unmet - claims[rank]
+    return shares
+
+
+def _fit(pick: Pick, room: float, found: Candidates) -> None:
+    """Narrow the pick to the run of lines within `room` that meets most of the query."""
+    lines = lines_of(pick.passage.document)[pick.start - 1 : pick.end]
+    offsets = np.array([0, *accumulate(len(line) + 1 for line in lines)])
+    if offsets[-1] <= room and len(lines) <= MOST_LINES:
+        return
+    starts = np.arange(len(lines))
+    ends = offsets.searchsorted(offsets[:-1] + room, "right") - 1
+    ends = ends.clip(starts + 1, starts + MOST_LINES)
+    terms = [words.terms(line[:400].decode(errors="ignore")) for line in lines]
+    running = np.vstack([0 * found.rarities, found.by_idea(found.by_term(terms)).cumsum(axis=0)])
+    merit = np.sqrt((running[ends] - running[starts]).round(6) * found.rarities).sum(axis=1)
+    if line := declaration(found.query, pick.passage).line:
+        at = line - pick.start
+        merit += 1000 * ((starts <= at) & (at < ends)) + 100 * (at - starts <= 8)
+    # Of equally good runs the middle one, which has context on both sides.
+    (best,) = np.nonzero(merit.round(4) == merit.round(4).max())
+    best = best[: max(1, int((ends[best] < len(lines)).sum()) + 1)]
+    first = int(best[(len(best) - 1) // 2])
+    filled = [n for n in range(first, ends[first]) if lines[n].strip()] or [first]
+    pick.start, pick.end = pick.start + filled[0], pick.start + filled[-1]

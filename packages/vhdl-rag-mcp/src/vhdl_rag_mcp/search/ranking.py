@@ -1,0 +1,192 @@
+"""The second pass: a weighted sum of small signals.
+
+The weights were fitted together, and a weight of 1 multiplies a passage's odds of being the
+answer by about e. The benchmark shows what removing each signal costs.
+"""
+
+import math
+import re
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from vhdl_rag_mcp.index.records import Passage
+from vhdl_rag_mcp.search.candidates import Candidates, Numbers
+from vhdl_rag_mcp.search.query import Query
+
+Reads = Literal["words", "vectors", "place"]
+Measure = Callable[[Candidates], Numbers]
+
+
+class Signal(NamedTuple):
+    measure: Measure
+    weight: float
+    reads: Reads
+
+
+SIGNALS: dict[str, Signal] = {}
+
+
+def signal(weight: float, reads: Reads) -> Callable[[Measure], Measure]:
+    def register(measure: Measure) -> Measure:
+        SIGNALS[measure.__name__] = Signal(measure, weight, reads)
+        return measure
+
+    return register
+
+
+def measure(found: Candidates, reads: Collection[Reads]) -> dict[str, Numbers]:
+    return {name: it.measure(found) for name, it in SIGNALS.items() if it.reads in reads}
+
+
+def total(measures: dict[str, Numbers]) -> Numbers:
+    return np.sum([SIGNALS[name].weight * values for name, values in measures.items()], axis=0)
+
+
+@signal(4.3, "words")
+def bm25(found: Candidates) -> Numbers:
+    scores: Numbers = found.in_text.sum(axis=1)
+    return scores / (float(scores.max()) or 1)
+
+
+@signal(2.6, "words")
+def coverage(found: Candidates) -> Numbers:
+    """All of the question, rather than a part of it many times."""
+    return found.covered(found.in_text)
+
+
+@signal(2.9, "words")
+def file_coverage(found: Candidates) -> Numbers:
+    """A file's header says what it is for, and its body how: a question often spans both."""
+    return found.covered(found.in_file)
+
+
+@signal(2.1, "words")
+def title(found: Candidates) -> Numbers:
+    """The names of the unit, process, branch or heading that lead to it."""
+    return found.covered(found.in_title)
+
+
+@signal(12, "words")
+def definition(found: Candidates) -> Numbers:
+    """For a bare name, where it is declared."""
+    if not found.query.declared:
+        return np.zeros(len(found.passages))
+    return np.array([declaration(found.query, passage).strength for passage in found.passages])
+
+
+@signal(5.8, "vectors")
+def meaning(found: Candidates) -> Numbers:
+    # A passage saved a moment ago has no vector yet, and must not be buried for that.
+    usual = float(np.median(list(found.similarity.values()) or [0]))
+    return np.array([found.similarity.get(passage, usual) for passage in found.passages])
+
+
+@signal(3.7, "vectors")
+def file_meaning(found: Candidates) -> Numbers:
+    known = {
+        document: float(document.direction @ vector)
+        for document in found.documents
+        if document.direction is not None
+        and (vector := found.vectors.get(document.domain)) is not None
+    }
+    usual = sum(known.values()) / (len(known) or 1)
+    return found.spread([known.get(document, usual) for document in found.documents])
+
+
+@signal(-3.1, "place")
+def declarations(found: Candidates) -> Numbers:
+    """A list of signals names everything and does nothing."""
+    if found.query.name:
+        return np.zeros(len(found.passages))
+    shares = [(p.defines.count("\n") - 1) / (p.end_line - p.start_line + 1) for p in found.passages]
+    return np.minimum(shares, 1.0)
+
+
+@signal(-0.48, "place")
+def file_size(found: Candidates) -> Numbers:
+    """A long file has many chances to match by luck."""
+    return found.spread([math.log(len(document.passages)) for document in found.documents])
+
+
+_SIDELINES = (
+    ("test", "tests", "testbench", "testbenches", "tb", "dv", "fpv", "bench", "formal"),
+    ("deprecated", "legacy", "obsolete", "old", "attic"),
+    ("generated", "autogen"),
+)
+
+
+@signal(-1.9, "place")
+def sideline(found: Candidates) -> Numbers:
+    """Tests, retired code and generated code come after the design, unless they are asked for."""
+    asked = _sidelines(found.query.text)
+    return found.spread(
+        [
+            bool(_sidelines(document.path + " generated" * document.generated) - asked)
+            for document in found.documents
+        ]
+    )
+
+
+@lru_cache(4096)
+def _sidelines(text: str) -> frozenset[int]:
+    words = re.findall("[a-z]+", text.lower())
+    return frozenset(n for n, names in enumerate(_SIDELINES) if not set(names).isdisjoint(words))
+
+
+_LANGUAGE_WORDS = {
+    "vhdl": {"vhdl"},
+    "verilog": {"verilog", "systemverilog"},
+    "systemverilog": {"verilog", "systemverilog"},
+    "c": {"c", "firmware", "software", "driver"},
+    "cpp": {"c", "cpp", "firmware", "software", "driver"},
+    "python": {"python", "script"},
+    "tcl": {"tcl", "script", "vivado", "constraint", "constraints"},
+    "bash": {"shell", "bash", "script"},
+    "make": {"makefile"},
+    "constraints": {"xdc", "sdc", "constraint", "constraints", "pin", "pins", "pinout", "vivado"},
+}
+
+
+@signal(1.5, "place")
+def language(found: Candidates) -> Numbers:
+    """The question names the kind of file that it wants."""
+    mentions = found.query.mentions
+    return found.spread(
+        [not mentions.isdisjoint(_LANGUAGE_WORDS.get(it.language, ())) for it in found.documents]
+    )
+
+
+@signal(0.6, "place")
+def priority(found: Candidates) -> Numbers:
+    """Policy and not evidence: golden code wins a near tie, and no more than that."""
+    return found.spread([found.priorities[document.repository] for document in found.documents])
+
+
+UNITS = {"entity", "module", "package", "interface"}
+_REPEATS = {"component", "architecture", "package body", "instance", "prototype"}
+_LOCALS = {"signal", "port", "variable", "wire", "reg", "net", "field", "argument", "alias"}
+
+
+class Declaration(NamedTuple):
+    strength: float = 0.0
+    line: int = 0
+    kind: str = ""
+    name: str = ""
+
+
+def declaration(query: Query, passage: Passage) -> Declaration:
+    """The passage's best claim to declare the name asked for, whole or in part."""
+    best = Declaration()
+    wanted = query.name.lower()
+    if not wanted or wanted not in passage.defines.lower():
+        return best
+    for name, line, kind in passage.declarations():
+        if wanted in name.lower():
+            standing = 1 if kind in UNITS else 0.6 if kind in _REPEATS | _LOCALS else 0.9
+            # Half a name counts for less, the more of the name is missing.
+            fit = 1 if name.lower() == wanted else 0.3 + 0.4 * len(wanted) / len(name)
+            best = max(best, Declaration(standing * fit + 0.05 * (name == query.name), line, kind, name))
+    return best
