@@ -1,7 +1,7 @@
 """The `vhdl-rag-mcp` program."""
 
 from fpga_mcp_core import Program
-from vhdl_rag_mcp.tools import repositories, search, source, upkeep, window
+from vhdl_rag_mcp.tools import repositories, search, source, structure, upkeep, window
 
 INSTRUCTIONS = """\
 Finds the right lines in this project and the team's other repositories: VHDL, Verilog and \
@@ -26,7 +26,7 @@ check_build_readiness. A recommended action with a `server` field is for the ser
 program = Program(
     "vhdl-rag-mcp",
     INSTRUCTIONS,
-    [search.tools, source.tools, repositories.tools, upkeep.tools, window.tools],
+    [search.tools, source.tools, structure.tools, repositories.tools, upkeep.tools, window.tools],
 )
 
 

@@ -14,7 +14,7 @@ from vhdl_rag_mcp.search import ranking
 from vhdl_rag_mcp.search.candidates import Candidates, Numbers
 from vhdl_rag_mcp.search.hits import Hit, Pick, choose
 from vhdl_rag_mcp.search.query import Query, understand
-from vhdl_rag_mcp.settings import DOMAINS
+from vhdl_rag_mcp.settings import DEFAULT_MODEL, DOMAINS
 
 BY_WORDS = 80
 BY_MEANING = 40
@@ -71,7 +71,8 @@ def search(
     scores = ranking.total(measures)
     picks = choose(found, scores, limit)
     answer.hits = [_hit(pick, window.repositories, symbols) for pick in picks]
-    answer.confident = bool(symbols) or _is_confident(found, measures, scores)
+    models = {model.name for model in list(window.embedder.models.values())}
+    answer.confident = _is_confident(found, measures, models == {DEFAULT_MODEL})
     declared = ranking.declaration(found.query, picks[0].passage)
     answer.unit = declared.name if declared.kind in ("entity", "module") else ""
     return answer
@@ -96,7 +97,9 @@ def gather(
     )
     passages: set[Passage] = set()
     if mode != "dense":
-        passages.update(_best(index.match(query.terms(), scope, BY_WORDS + limit), BY_WORDS + limit))
+        passages.update(
+            _best(index.match(query.terms(), scope, BY_WORDS + limit), BY_WORDS + limit)
+        )
         if query.declared:
             passages.update(index.match(_declaring(query), scope, BY_WORDS))
     if scope.points is not None and len(passages) < limit:
@@ -176,8 +179,15 @@ def _caveat(repository: Repository) -> str:
     return f"{repository.name} is being updated." if repository.updating else ""
 
 
-def _is_confident(found: Candidates, measures: dict[str, Numbers], scores: Numbers) -> bool:
-    return True
+def _is_confident(found: Candidates, measures: dict[str, Numbers], default_model: bool) -> bool:
+    """The thresholds doubt about one in twenty answerable questions of the development set."""
+    if found.query.name:
+        return bool(found.query.declared) or all(idea.occurs for idea in found.query.ideas)
+    coverage = float(found.covered(found.in_text).max())
+    # Each model has its own scale of similarity.
+    if default_model and "meaning" in measures:
+        return float(measures["meaning"].max()) + coverage / 2 >= 0.7
+    return coverage >= 0.4
 
 
 def _hit(pick: Pick, repositories: dict[str, Repository], symbols: Sequence[str]) -> Hit:

@@ -1,7 +1,5 @@
 """From scored passages to a few varied hits, each showing its best lines."""
 
-from array import array
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
@@ -15,9 +13,7 @@ from vhdl_rag_mcp.search.candidates import Candidates, Numbers
 from vhdl_rag_mcp.search.ranking import declaration
 
 MOST_LINES = 60
-BYTES_PER_HIT = 850
-REPEAT_PENALTY = 0.7
-"""For each earlier hit in the same file, or with the same text in another repository."""
+BYTES_PER_HIT = 880
 JOIN_NEIGHBOURS = True
 _LONGEST_SNIPPET = 3000
 
@@ -65,25 +61,25 @@ def lines_of(document: Document) -> list[bytes]:
 def choose(found: Candidates, scores: Numbers, limit: int) -> list[Pick]:
     """`found.passages` are in order of path and line, which therefore breaks ties."""
     picks: list[Pick] = []
-    by_text: dict[tuple[str, bytes], Pick] = {}
-    documents = found.spread(range(len(found.documents)))
-    left = scores.round(4)
-    while len(picks) < limit and left.max() > -np.inf:
-        row = int(left.argmax())
-        passage, score = found.passages[row], float(left[row])
-        left[row] = -np.inf
+    by_text: dict[bytes, list[Pick]] = {}
+    for row in np.argsort(-scores.round(4), kind="stable").tolist():
+        if len(picks) == limit:
+            break
+        passage = found.passages[row]
         document = passage.document
         body = lines_of(document)[passage.start_line - 1 : passage.end_line]
-        key = (document.repository, b" ".join(b" ".join(body).split()))
-        if twin := by_text.get(key):
-            twin.also_in.append(f"{document.path}:{passage.start_line}")
+        twins = by_text.setdefault(b" ".join(b" ".join(body).split()), [])
+        # One copy from another repository is shown, since its standing there may differ.
+        if len(twins) > 1 or (
+            twins and twins[0].passage.document.repository == document.repository
+        ):
+            twins[0].also_in.append(f"{document.repository}:{document.path}:{passage.start_line}")
         elif JOIN_NEIGHBOURS and (near := next((p for p in picks if _adjoins(p, passage)), None)):
             near.start = min(near.start, passage.start_line)
             near.end = max(near.end, passage.end_line)
         else:
-            picks.append(Pick(passage, score, passage.start_line, passage.end_line))
-            by_text[key] = picks[-1]
-            left[documents == documents[row]] -= REPEAT_PENALTY
+            picks.append(Pick(passage, float(scores[row]), passage.start_line, passage.end_line))
+            twins.append(picks[-1])
     for pick, room in zip(picks, _shares(picks), strict=True):
         _fit(pick, room, found)
     return picks
@@ -101,7 +97,10 @@ def _adjoins(pick: Pick, passage: Passage) -> bool:
 
 def _shares(picks: list[Pick]) -> list[float]:
     """Better hits get more bytes, and what a short one leaves goes to the others."""
-    wants = [sum(map(len, lines_of(p.passage.document)[p.start - 1 : p.end])) + p.end - p.start + 1 for p in picks]
+    wants = [
+        sum(map(len, lines_of(p.passage.document)[p.start - 1 : p.end])) + p.end - p.start + 1
+        for p in picks
+    ]
     claims = [(rank + 2) ** -0.5 for rank in range(len(picks))]
     room, unmet = float(BYTES_PER_HIT * max(5, len(picks))), sum(claims)
     shares = [0.0] * len(picks)

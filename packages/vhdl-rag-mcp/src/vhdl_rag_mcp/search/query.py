@@ -17,7 +17,6 @@ Phrase = tuple[int, ...]
 
 RELATED = 0.7
 """What a related phrase is worth beside the word that was asked for."""
-POW=1
 _LONGEST_PHRASE = 4
 _MOST_IDEAS = 40
 _MOST_COMPLETIONS = 12
@@ -48,6 +47,7 @@ class Idea:
 
     term: int
     rarity: float
+    occurs: bool
     worth: dict[Phrase, float] = field(default_factory=dict)
 
 
@@ -57,10 +57,6 @@ class Query:
     ideas: list[Idea]
     name: str = ""  # When the query is only a name.
     declared: list[str] = field(default_factory=list)  # That name, or the names that hold it.
-
-    @property
-    def mentions(self) -> set[str]:
-        return {word.lower() for word in words.NAME.findall(self.text)}
 
     def terms(self) -> dict[int, float]:
         """The sparse vector that fetches candidates."""
@@ -82,7 +78,7 @@ def understand(text: str, shelves: Sequence[Shelf]) -> Query:
 
     def rarity(term: int) -> float:
         found = count(term)
-        return math.log(1 + (size - found + 0.5) / (found + 0.5)) ** POW
+        return math.log(1 + (size - found + 0.5) / (found + 0.5))
 
     bare = _BARE_NAME.fullmatch(text)
     # `uart_rx.vhd` is a file and not the name `vhd`.
@@ -91,7 +87,9 @@ def understand(text: str, shelves: Sequence[Shelf]) -> Query:
     content = ([word for word in every if word not in _GRAMMAR] or every)[:_MOST_IDEAS]
     wholes = [whole for it in words.NAME.findall(text) for whole in words.wholes(it)]
     asked = [words.term(token) for token in (*content, *wholes[:_MOST_IDEAS])]
-    ideas = {term: Idea(term, rarity(term), {(term,): rarity(term)}) for term in asked}
+    ideas = {
+        term: Idea(term, rarity(term), count(term) > 0, {(term,): rarity(term)}) for term in asked
+    }
     for start in range(len(content)):
         for end in range(start + 1, min(start + _LONGEST_PHRASE, len(content)) + 1):
             phrase = tuple(asked[start:end])

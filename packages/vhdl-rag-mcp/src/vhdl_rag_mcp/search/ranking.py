@@ -6,12 +6,14 @@ answer by about e. The benchmark shows what removing each signal costs.
 
 import math
 import re
+from array import array
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from vhdl_rag_mcp.index import words
 from vhdl_rag_mcp.index.records import Passage
 from vhdl_rag_mcp.search.candidates import Candidates, Numbers
 from vhdl_rag_mcp.search.query import Query
@@ -45,46 +47,57 @@ def total(measures: dict[str, Numbers]) -> Numbers:
     return np.sum([SIGNALS[name].weight * values for name, values in measures.items()], axis=0)
 
 
-@signal(4.3, "words")
+@signal(4.0, "words")
 def bm25(found: Candidates) -> Numbers:
     scores: Numbers = found.in_text.sum(axis=1)
     return scores / (float(scores.max()) or 1)
 
 
-@signal(2.6, "words")
+@signal(3.0, "words")
 def coverage(found: Candidates) -> Numbers:
     """All of the question, rather than a part of it many times."""
     return found.covered(found.in_text)
 
 
-@signal(2.9, "words")
+@signal(3.0, "words")
 def file_coverage(found: Candidates) -> Numbers:
     """A file's header says what it is for, and its body how: a question often spans both."""
     return found.covered(found.in_file)
 
 
-@signal(2.1, "words")
+@signal(2.0, "words")
 def title(found: Candidates) -> Numbers:
     """The names of the unit, process, branch or heading that lead to it."""
     return found.covered(found.in_title)
 
 
-@signal(12, "words")
+@signal(2.5, "words")
+def own_name(found: Candidates) -> Numbers:
+    """How much of its name the question asks for: `fifo` fits `fifo` better than `fifo_wrapper`."""
+    names = [_name_terms(p.name or p.document.path.rpartition("/")[2]) for p in found.passages]
+    shares: Numbers = found.by_term(names).sum(axis=1) / [len(name) + 1 for name in names]
+    return shares
+
+
+@lru_cache(8192)
+def _name_terms(name: str) -> "array[int]":
+    return array("I", set(map(words.term, words.words(name.rsplit(".", 1)[0]))))
+
+
+@signal(16, "words")
 def definition(found: Candidates) -> Numbers:
     """For a bare name, where it is declared."""
-    if not found.query.declared:
-        return np.zeros(len(found.passages))
     return np.array([declaration(found.query, passage).strength for passage in found.passages])
 
 
-@signal(5.8, "vectors")
+@signal(6.0, "vectors")
 def meaning(found: Candidates) -> Numbers:
     # A passage saved a moment ago has no vector yet, and must not be buried for that.
     usual = float(np.median(list(found.similarity.values()) or [0]))
     return np.array([found.similarity.get(passage, usual) for passage in found.passages])
 
 
-@signal(3.7, "vectors")
+@signal(3.5, "vectors")
 def file_meaning(found: Candidates) -> Numbers:
     known = {
         document: float(document.direction @ vector)
@@ -96,7 +109,7 @@ def file_meaning(found: Candidates) -> Numbers:
     return found.spread([known.get(document, usual) for document in found.documents])
 
 
-@signal(-3.1, "place")
+@signal(-3.0, "place")
 def declarations(found: Candidates) -> Numbers:
     """A list of signals names everything and does nothing."""
     if found.query.name:
@@ -105,7 +118,7 @@ def declarations(found: Candidates) -> Numbers:
     return np.minimum(shares, 1.0)
 
 
-@signal(-0.48, "place")
+@signal(-0.5, "place")
 def file_size(found: Candidates) -> Numbers:
     """A long file has many chances to match by luck."""
     return found.spread([math.log(len(document.passages)) for document in found.documents])
@@ -118,7 +131,7 @@ _SIDELINES = (
 )
 
 
-@signal(-1.9, "place")
+@signal(-2.0, "place")
 def sideline(found: Candidates) -> Numbers:
     """Tests, retired code and generated code come after the design, unless they are asked for."""
     asked = _sidelines(found.query.text)
@@ -132,31 +145,46 @@ def sideline(found: Candidates) -> Numbers:
 
 @lru_cache(4096)
 def _sidelines(text: str) -> frozenset[int]:
-    words = re.findall("[a-z]+", text.lower())
-    return frozenset(n for n, names in enumerate(_SIDELINES) if not set(names).isdisjoint(words))
+    said = set(re.findall("[a-z]+", text.lower()))
+    return frozenset(n for n, names in enumerate(_SIDELINES) if not said.isdisjoint(names))
 
 
+# A word of a question: how surely it asks for a kind of file, and for which languages.
 _LANGUAGE_WORDS = {
-    "vhdl": {"vhdl"},
-    "verilog": {"verilog", "systemverilog"},
-    "systemverilog": {"verilog", "systemverilog"},
-    "c": {"c", "firmware", "software", "driver"},
-    "cpp": {"c", "cpp", "firmware", "software", "driver"},
-    "python": {"python", "script"},
-    "tcl": {"tcl", "script", "vivado", "constraint", "constraints"},
-    "bash": {"shell", "bash", "script"},
-    "make": {"makefile"},
-    "constraints": {"xdc", "sdc", "constraint", "constraints", "pin", "pins", "pinout", "vivado"},
+    "c": (1.0, "c cpp"),
+    "python": (1.0, "python"),
+    "tcl": (1.0, "tcl"),
+    "bash": (1.0, "bash"),
+    "makefile": (1.0, "make"),
+    "xdc": (1.0, "constraints"),
+    "sdc": (1.0, "constraints"),
+    "script": (0.6, "python tcl bash script perl make"),
+    "constraint": (0.5, "constraints tcl"),
+    "pin": (0.4, "constraints"),
+    "vivado": (0.5, "constraints tcl"),
+    "firmware": (0.5, "c cpp assembly"),
+    "software": (0.3, "c cpp assembly"),
+    "driver": (0.3, "c cpp"),
+    "vhdl": (0.3, "vhdl"),
+    "verilog": (0.3, "verilog systemverilog"),
+    "systemverilog": (0.3, "verilog systemverilog"),
 }
 
 
-@signal(1.5, "place")
+@signal(3.0, "place")
 def language(found: Candidates) -> Numbers:
     """The question names the kind of file that it wants."""
-    mentions = found.query.mentions
-    return found.spread(
-        [not mentions.isdisjoint(_LANGUAGE_WORDS.get(it.language, ())) for it in found.documents]
-    )
+    wanted: dict[str, float] = {}
+    for word in re.findall(r"(?<![\w-])\w+(?![\w-])", found.query.text.lower()):
+        sureness, languages = _LANGUAGE_WORDS.get(word.removesuffix("s") * (word != "cs"), (0, ""))
+        wanted |= {name: max(sureness, wanted.get(name, 0)) for name in languages.split()}
+    return found.spread([wanted.get(document.language, 0) for document in found.documents])
+
+
+@signal(-1.2, "place")
+def listing(found: Candidates) -> Numbers:
+    """File lists and tool settings name many things and explain none."""
+    return found.spread([it.language in ("settings", "description") for it in found.documents])
 
 
 @signal(0.6, "place")
@@ -165,9 +193,12 @@ def priority(found: Candidates) -> Numbers:
     return found.spread([found.priorities[document.repository] for document in found.documents])
 
 
-UNITS = {"entity", "module", "package", "interface"}
-_REPEATS = {"component", "architecture", "package body", "instance", "prototype"}
-_LOCALS = {"signal", "port", "variable", "wire", "reg", "net", "field", "argument", "alias"}
+_STANDING = {
+    **dict.fromkeys(("entity", "module", "package", "interface"), 1.0),
+    **dict.fromkeys(("signal", "port", "variable", "field", "alias", "label"), 0.65),
+    # These only repeat a name that is declared elsewhere.
+    **dict.fromkeys(("component", "architecture", "package body", "instance"), 0.4),
+}
 
 
 class Declaration(NamedTuple):
@@ -185,8 +216,10 @@ def declaration(query: Query, passage: Passage) -> Declaration:
         return best
     for name, line, kind in passage.declarations():
         if wanted in name.lower():
-            standing = 1 if kind in UNITS else 0.6 if kind in _REPEATS | _LOCALS else 0.9
+            standing = _STANDING.get(kind, 0.85) - 0.1 * (passage.document.domain != "vhdl")
             # Half a name counts for less, the more of the name is missing.
             fit = 1 if name.lower() == wanted else 0.3 + 0.4 * len(wanted) / len(name)
-            best = max(best, Declaration(standing * fit + 0.05 * (name == query.name), line, kind, name))
+            best = max(
+                best, Declaration(standing * fit + 0.05 * (name == query.name), line, kind, name)
+            )
     return best

@@ -1,0 +1,73 @@
+"""Print the tables of docs/benchmarks/search.md. Name parts to run only those."""
+
+import argparse
+from collections import defaultdict
+from statistics import mean
+
+from benchmarks.search import ablation, corpora, runs, speed, systems
+from benchmarks.search.scoring import quality, table
+
+PARTS = ("quality", "peers", "speed", "ablation")
+
+
+def compare(title, queries, peers):
+    outcomes, timings = defaultdict(list), []
+    for corpus, questions in queries.items():
+        for system in (systems.Ours(), *peers):
+            with runs.cold_start(system, corpora.FOLDER / corpus, questions) as (run, client):
+                outcomes[system.name] += run.outcomes
+                for mode in ("bm25", "dense") if isinstance(system, systems.Ours) else ():
+                    found = runs.outcomes(systems.Ours(mode), client, questions)
+                    outcomes[f"{system.name}, mode `{mode}`"] += found
+            figures = (run.words_seconds, run.vectors_seconds, run.query_ms, round(run.peak_mb))
+            timings.append((corpus, system.name, *figures))
+    measures = ["success@1", "success@5", "MRR@10"]
+    table(
+        f"Quality on the {title} set",
+        ["System", *measures, "Bytes for 5 hits"],
+        [
+            (name, *quality(its), round(mean(o.bytes for o in its)))
+            for name, its in outcomes.items()
+        ],
+    )
+    kinds = defaultdict(list)
+    for outcome in outcomes[systems.Ours.name]:
+        kinds[outcome.query["kind"]].append(outcome)
+    table(
+        f"Hybrid by kind of query, on the {title} set",
+        ["Kind", "Queries", *measures, "Said that nothing matches well"],
+        [
+            (kind, len(its), *_figures(kind, its), sum(not it.confident for it in its))
+            for kind, its in kinds.items()
+        ],
+    )
+    table(
+        f"Speed and memory on the {title} set",
+        ["Corpus", "System", "To a search, s", "To all vectors, s", "Query, ms", "Peak, MB"],
+        timings,
+    )
+
+
+def _figures(kind, outcomes):
+    return ("", "", "") if kind == "none" else quality(outcomes)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
+    parts = parser.parse_args().parts or PARTS
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"no part {unknown.pop()}")
+    sets = {"development": corpora.development(), "confirmation": corpora.confirmation()}
+    sets = {title: queries for title, queries in sets.items() if queries}
+    if "quality" in parts or "peers" in parts:
+        peers = list(systems.peers()) if "peers" in parts else []
+        for title, queries in sets.items():
+            compare(title, queries, peers)
+    if "speed" in parts:
+        speed.report("cv32e40p", sets["confirmation"]["cv32e40p"])
+    if "ablation" in parts:
+        ablation.report(sets)
+
+
+main()

@@ -1,0 +1,109 @@
+"""What each part of the ranking is worth. This runs in process, to switch the parts off."""
+
+import tempfile
+from contextlib import ExitStack, nullcontext
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.search import corpora
+from benchmarks.search.scoring import Outcome, Place, quality, rank, table
+from vhdl_rag_mcp.index.window import Window
+from vhdl_rag_mcp.search import engine, hits, query, ranking
+from vhdl_rag_mcp.settings import Settings
+
+_POLICY = {"priority"}  # With one repository it changes nothing.
+
+
+def report(sets):
+    with tempfile.TemporaryDirectory() as data, ExitStack() as windows:
+        opened = {}
+        for name in (name for queries in sets.values() for name in queries):
+            opened[name] = Window(Settings(data_dir=data), (corpora.FOLDER / name).resolve())
+            windows.callback(opened[name].close)
+            opened[name].fresh()
+            opened[name].embedder.idle.wait()
+        header = [f"{name} {measure}" for name in sets for measure in ("@1", "@5", "MRR")]
+        rows = []
+        for name, change in _variants():
+            with change:
+                rows.append([name, *(x for it in sets.values() for x in _quality(opened, it))])
+        if development := sets.get("development"):
+            refitted = _leave_one_corpus_out(opened, development)
+            rows.insert(1, ["weights refitted without the corpus asked", *refitted, "", "", ""])
+        table("Ablation", ["Ranking", *header], [[_precise(x) for x in row] for row in rows])
+
+
+def _variants():
+    yield "all", nullcontext()
+    for name in ranking.SIGNALS:
+        if name not in _POLICY:
+            yield f"without `{name}`", _weighted({name: 0})
+    yield "without related phrases", patch.object(query, "_RELATED", {})
+    yield "without joining neighbours", patch.object(hits, "_adjoins", lambda *_: False)
+    yield "`bm25` and `meaning` by equal RRF", patch.object(ranking, "total", _reciprocal_ranks)
+
+
+def _weighted(weights):
+    changed = {name: ranking.SIGNALS[name]._replace(weight=it) for name, it in weights.items()}
+    return patch.dict(ranking.SIGNALS, changed)
+
+
+def _reciprocal_ranks(measures):
+    return sum(1000 / (61 + (-measures[name]).argsort().argsort()) for name in ("bm25", "meaning"))
+
+
+def _search(window, question, limit):
+    return engine.search(window, window.named(), question["query"], limit)
+
+
+def _outcomes(window, questions):
+    for question in questions:
+        found = _search(window, question, 5).hits + _search(window, question, 10).hits[5:]
+        places = [Place(hit.path, hit.start_line, hit.end_line) for hit in found]
+        yield Outcome(question, rank(question, places))
+
+
+def _quality(windows, queries):
+    return quality([it for name in queries for it in _outcomes(windows[name], queries[name])])
+
+
+def _leave_one_corpus_out(windows, queries):
+    fitted = [name for name in ranking.SIGNALS if name not in {*_POLICY, "definition"}]
+    examples = {name: list(_examples(windows[name], queries[name], fitted)) for name in queries}
+    outcomes = []
+    for left_out in queries:
+        weights = _fit([it for name in queries if name != left_out for it in examples[name]])
+        with _weighted(dict(zip(fitted, weights, strict=True))):
+            outcomes += _outcomes(windows[left_out], queries[left_out])
+    return quality(outcomes)
+
+
+def _examples(window, questions, signals):
+    """For each question, its candidates' signals and which of the candidates are right."""
+    for question in questions:
+        with patch.object(ranking, "measure", wraps=ranking.measure) as measure:
+            _search(window, question, 5)
+        found = measure.call_args.args[0]
+        places = [Place(it.document.path, it.start_line, it.end_line) for it in found.passages]
+        right = np.array([bool(rank(question, [place])) for place in places])
+        if right.any() and not found.query.name:
+            yield np.array([ranking.SIGNALS[name].measure(found) for name in signals]).T, right
+
+
+def _fit(examples, steps=1500, decay=0.003):
+    """The weights under which a softmax over the candidates most favours the right ones."""
+    weights = np.zeros(examples[0][0].shape[1])
+    for _ in range(steps):
+        gradient = decay * weights
+        for signals, right in examples:
+            odds = np.exp(signals @ weights)
+            gradient += (
+                (odds / odds.sum() - odds * right / odds[right].sum()) @ signals / len(examples)
+            )
+        weights -= gradient
+    return weights
+
+
+def _precise(value):
+    return f"{value:.3f}" if isinstance(value, float) else value

@@ -1,0 +1,89 @@
+"""The repositories searched and the questions asked of them."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.support import ROOT, SHARED
+
+FOLDER = ROOT / "build" / "corpora"
+
+# name: requirement, SHA-256 of its archive, the folder inside it
+CONFIRMATION = {
+    "serv": (
+        "pythondata-cpu-serv==1.2.0.post146",
+        "8465be7bd4598fa2446f0286e6cff96219a85d7bce029df555cb432813b56ea5",
+        "pythondata_cpu_serv/verilog",
+    ),
+    "cv32e40p": (
+        "pythondata-cpu-cv32e40p==1.0.1.post1909",
+        "424a04b65d854903ada62feb94a78346e60dc84c5487ed1f32405666eee6f8c3",
+        "pythondata_cpu_cv32e40p/system_verilog",
+    ),
+    "tsfpga": (
+        "tsfpga==10.0.0",
+        "700859abebff002c9074b0554bf5061a84a1c6dbfc04503dbf07362905b93ad9",
+        "tsfpga-10.0.0/tsfpga",
+    ),
+}
+
+
+def development():
+    """The set that ranking was tuned on. It is kept outside the project, and may be absent."""
+    retrieval = SHARED / "retrieval"
+    if not retrieval.exists():
+        return {}
+    lay_out = [sys.executable, retrieval / "get-corpora", FOLDER]
+    subprocess.run(lay_out, check=True, stdout=subprocess.DEVNULL)
+    return _by_corpus(retrieval / "dev.jsonl")
+
+
+def confirmation():
+    for name, (requirement, sha256, inside) in CONFIRMATION.items():
+        if not (FOLDER / name).exists():
+            _download(requirement, sha256, inside, FOLDER / name)
+    return _by_corpus(Path(__file__).with_name("confirmation.jsonl"))
+
+
+def enlarged(name, times):
+    """Copies of a corpus that share no chunk, so that no cache makes the larger one cheaper."""
+    target = FOLDER / f"{name}-x{times}"
+    if not target.exists():
+        for copy in range(times):
+            for file in (FOLDER / name).rglob("*"):
+                if file.is_file() and ".git" not in file.parts:
+                    inside = file.relative_to(FOLDER / name)
+                    twin = target / f"v{copy}" / inside.with_name(f"v{copy}_{inside.name}")
+                    twin.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, twin)
+        _commit(target)
+    return target
+
+
+def _by_corpus(path):
+    queries = {}
+    for query in map(json.loads, path.read_text("utf-8").splitlines()):
+        queries.setdefault(query["corpus"], []).append(query)
+    return queries
+
+
+def _download(requirement, sha256, inside, target):
+    with tempfile.TemporaryDirectory() as scratch:
+        pip = ["uv", "tool", "run", "-q", "pip", "download", "-q", "--no-deps", "-d", scratch]
+        subprocess.run([*pip, requirement], check=True)
+        (archive,) = Path(scratch).iterdir()
+        if hashlib.sha256(archive.read_bytes()).hexdigest() != sha256:
+            sys.exit(f"{archive.name} is not the archive that the labels were made for.")
+        shutil.unpack_archive(archive, scratch, "zip" if archive.suffix == ".whl" else None)
+        _commit(Path(scratch, inside))
+        shutil.move(Path(scratch, inside), target)
+
+
+def _commit(folder):
+    git = ["git", "-c", "user.name=corpus", "-c", "user.email=corpus@example.invalid"]
+    for command in (["init", "-q"], ["add", "--all", "--force"], ["commit", "-qm", "Corpus"]):
+        subprocess.run([*git, *command], cwd=folder, check=True)

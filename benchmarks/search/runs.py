@@ -1,0 +1,85 @@
+"""One system on one corpus, from a cold start: what it found, how fast, and in how much memory."""
+
+import tempfile
+import threading
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from statistics import median
+
+import psutil
+
+from benchmarks.search.scoring import Outcome, rank
+
+
+@dataclass
+class Run:
+    words_seconds: float = 0.0
+    vectors_seconds: float = 0.0
+    query_ms: float = 0.0
+    peak_mb: float = 0.0
+    outcomes: list[Outcome] = field(default_factory=list)
+
+
+@contextmanager
+def cold_start(system, corpus, queries, home=None):
+    """Yield the figures and the warm client. Memory is watched until the block ends."""
+    run = Run()
+    with tempfile.TemporaryDirectory() as scratch:
+        began = time.perf_counter()
+        with system.start(corpus, home or scratch) as client, _watching_memory(client.pid, run):
+            system.wait_for_words(client)
+            run.words_seconds = time.perf_counter() - began
+            system.wait_for_vectors(client)
+            run.vectors_seconds = time.perf_counter() - began
+            run.outcomes = outcomes(system, client, queries)
+            run.query_ms = query_ms(system, client, queries)
+            yield run, client
+
+
+def outcomes(system, client, queries):
+    found = []
+    for query in queries:
+        five = system.search(client, query["query"], 5)
+        ten = system.search(client, query["query"], 10)
+        places = system.places(five) + system.places(ten)[5:]
+        size = sum(len(part.text.encode()) for part in five.content)
+        confident = (five.structured_content or {}).get("evidence", {}).get("confident", True)
+        found.append(Outcome(query, rank(query, places), size, confident))
+    return found
+
+
+def query_ms(system, client, queries, rounds=3):
+    """The median. Each round rewords the questions, so that no cache can answer them."""
+    times = []
+    for ending in (" ?", " .", " !")[:rounds]:
+        for query in queries:
+            began = time.perf_counter()
+            system.search(client, query["query"] + ending, 5)
+            times.append(time.perf_counter() - began)
+    return median(times) * 1000
+
+
+@contextmanager
+def _watching_memory(pid, run):
+    root, stop = psutil.Process(pid), threading.Event()
+
+    def watch():
+        while not stop.wait(0.05):
+            with suppress(psutil.Error):
+                total = sum(map(_resident, [root, *root.children(recursive=True)]))
+                run.peak_mb = max(run.peak_mb, total / 2**20)
+
+    def _resident(process):
+        # Between fork and exec a child shows its parent's pages as its own.
+        if process != root and process.cmdline() == root.cmdline():
+            return process.memory_full_info().uss
+        return process.memory_info().rss
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        watcher.join()
