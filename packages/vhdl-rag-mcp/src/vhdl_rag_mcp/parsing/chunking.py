@@ -12,8 +12,8 @@ from vhdl_rag_mcp.parsing.model import Chunk, Definition
 MOST_LINES = 40
 _USUAL_LINES = 24
 _TINY_LINES = 5
-_CLOSING_LINES = 8
-"""How far `end if; end process;` may stretch a full chunk, rather than stand alone."""
+_STRETCH = 8
+"""How far `process (clk) begin` or `end process;` may stretch a chunk, to not stand alone."""
 _LINE_LENGTH = 55
 """Longer lines count as several, so that a chunk of prose costs no more than one of code."""
 _DEEPEST = 100
@@ -55,6 +55,13 @@ class _Piece:
     """It is all of one construct, and so loses its name if it joins a larger piece."""
 
 
+def _stays_whole(region: Region, size: int) -> bool:
+    """A process or a state is worth a longer chunk. A unit that holds several of them is not."""
+    if size <= _USUAL_LINES or size > MOST_LINES:
+        return size <= _USUAL_LINES
+    return bool(region.kind or region.name) and not any(part.kind for part in region.parts())
+
+
 class Cutter:
     """`code` is the text's lines without comments: a comment stays with what follows it."""
 
@@ -89,7 +96,7 @@ class Cutter:
                 first -= 1
             pieces += self._paragraphs(start, first - 1, trail)
             inside = trail.enter(region)
-            if self._size(first, last) <= MOST_LINES:
+            if _stays_whole(region, self._size(first, last)):
                 pieces += self._trimmed(first, last, inside, bool(region.kind))
             else:
                 parts = region.parts() if depth < _DEEPEST else ()
@@ -127,10 +134,10 @@ class Cutter:
 
     def _leads_into(self, one: _Piece, other: _Piece) -> bool:
         size = self._size(one.start, other.end)
-        if size > MOST_LINES:
-            return False
-        if self._is_tiny(one) or not any(self._coded[one.start : one.end + 1]):
-            return True
+        if self._is_tiny(one):
+            return size <= MOST_LINES + _STRETCH
+        if not any(self._coded[one.start : one.end + 1]):
+            return size <= MOST_LINES
         alike = not one.whole and not other.whole and one.trail.crumbs == other.trail.crumbs
         return alike and size <= _USUAL_LINES
 
@@ -142,7 +149,7 @@ class Cutter:
             led.append(piece)
         closed: list[_Piece] = []
         for piece in led:
-            fits = closed and self._size(closed[-1].start, piece.end) <= MOST_LINES + _CLOSING_LINES
+            fits = closed and self._size(closed[-1].start, piece.end) <= MOST_LINES + _STRETCH
             if fits and self._is_tiny(piece):
                 piece = self._joined(closed.pop(), piece)
             closed.append(piece)

@@ -60,15 +60,12 @@ def _label(node: Node) -> tuple[str, str]:
         return "", syntax.opening(node).rstrip(":{ ")[:60]
     kind = _KINDS.get(node.type, "")
     name = _name(node) if kind else ""
-    parent = node.parent if name else None
-    if parent and parent.type == "decorated_definition" and line(parent) == line(node):
-        return "", ""
     return (kind, name) if name else ("", "")
 
 
 def _name(node: Node) -> str:
-    if node.type.endswith("_specifier") and not node.child_by_field_name("body"):
-        return ""  # `struct uart *port` declares no struct
+    if node.type.endswith("_specifier"):  # `struct uart *port` declares no struct
+        return field(node, "name") if node.child_by_field_name("body") else ""
     if name := field(node, "name"):
         return name
     if not (declarator := node.child_by_field_name("declarator")):

@@ -80,6 +80,8 @@ class Scope:
     condition: str = ""
     """A generate's `for` or `if`."""
     clocked: bool = False
+    lists_generics: bool = False
+    """Verilog: its header has `#(...)`, which makes a `parameter` in its body local."""
     damaged: bool = False
     """The grammar could not read all of it."""
     declarations: list[Declaration] = field(default_factory=list)

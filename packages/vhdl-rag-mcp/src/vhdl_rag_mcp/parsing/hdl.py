@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from vhdl_rag_mcp.parsing import lexing, macros, outline, skimming, syntax, verilog, vhdl
 from vhdl_rag_mcp.parsing.chunking import Region, cut_code, mark_definitions
-from vhdl_rag_mcp.parsing.design import Scope, Use
+from vhdl_rag_mcp.parsing.design import BODIES, UNITS, Scope, Use
 from vhdl_rag_mcp.parsing.model import Parsed
 
 if TYPE_CHECKING:
@@ -33,8 +33,20 @@ def fill(parsed: Parsed, language_server: "LanguageServer | None") -> None:
     regions = regions or syntax.regions(
         root, (vhdl if parsed.language == "vhdl" else verilog).label
     )
-    parsed.chunks = cut_code(parsed.text, layers, words, regions, "header")
+    parsed.chunks = cut_code(parsed.text, layers, words, _with_headers(regions), "declarations")
     _record(parsed, file)
+
+
+def _with_headers(regions: list[Region]) -> list[Region]:
+    """The comments and library clauses before a unit belong to it."""
+    found: list[Region] = []
+    for region in regions:
+        if region.kind in UNITS | BODIES:
+            while found and not found[-1].kind:
+                found.pop()
+            region = region._replace(start=min(region.start, found[-1].end + 1) if found else 1)
+        found.append(region)
+    return found
 
 
 def read(language: str, text: str) -> Scope:
@@ -86,8 +98,8 @@ def _fill_abridged(parsed: Parsed, layers: lexing.Layers) -> None:
     code = layers.bare.split("\n", count)[:count]
     end = next((n for n in range(first.line, count) if code[n - 1].strip() == ");"), count)
     opening = "\n".join(lines[:end])
-    region = Region(first.line, end, first.kind, first.name)
-    parsed.chunks = cut_code(opening, lexing.separate(opening, words), words, [region], "header")
+    region = Region(1, end, first.kind, first.name)
+    parsed.chunks = cut_code(opening, lexing.separate(opening, words), words, [region], first.kind)
     parsed.abridged = "large and generated: only its interface is searchable"
     _record(parsed, file)
 

@@ -75,6 +75,7 @@ _OTHERS_FILES = re.compile(
 )
 
 _HEAD = 3000
+_LONGEST_LINES = 2000
 _GENERATED = re.compile(
     r"^\W*(this (file|code|module|package) (is|was|has been) )?"
     r"((auto|machine|tool)[- ]?generated|automatically generated|generated (automatically|by|with))"
@@ -137,6 +138,8 @@ def reason_to_skip(kind: FileKind, text: str) -> str:
         if "data_block" in text and _ENCRYPTED.search(text):
             return "encrypted IP"
         return "netlist" if _NETLIST.search(text[:_HEAD].lower()) else ""
+    if kind.domain == "code" and len(text) > _LONGEST_LINES * (text.count("\n") + 1):
+        return "data on very long lines"
     if kind.language == "text" and len(words := text[:_HEAD].split()) > 30:
         numbers = sum(1 for word in words if _NUMBER.fullmatch(word))
         return "memory image" if numbers > 0.9 * len(words) else ""

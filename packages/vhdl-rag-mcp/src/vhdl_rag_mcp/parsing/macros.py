@@ -4,6 +4,7 @@ Nobody has told us which macros are defined, so every branch of an `ifdef` count
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from vhdl_rag_mcp.parsing.design import INCLUDE, Declaration, Use
@@ -82,19 +83,29 @@ def defined_and_included(code: str) -> tuple[list[Declaration], list[Use]]:
     )
 
 
-def conditions(code: str, first: int, line: int) -> list[str]:
-    """The macros, such as `RVFI` and `!SYNTHESIS`, that decide on `line` but not on `first`."""
-    branches: list[list[str]] = []
-    for at, found in _directives(code):
-        if at >= line:
-            break
-        if at < first:
-            continue
-        if found["branch"] in ("ifdef", "ifndef"):
-            branches.append(["!" * (found["branch"] == "ifndef") + found["condition"]])
-        elif branches and found["end"] == "endif":
-            branches.pop()
-        elif branches and (found["branch"] or found["end"]):
-            branches[-1][-1] = f"!{branches[-1][-1]}".removeprefix("!!")
-            branches[-1] += filter(None, [found["condition"]])
-    return [condition for branch in branches for condition in branch]
+def needs_any(conditions: list[str]) -> bool:
+    """Whether what they decide on is absent when no macro is defined."""
+    return not all(condition.startswith("!") for condition in conditions)
+
+
+class Branches:
+    """Which macros, such as `RVFI` and `!SYNTHESIS`, decide on each line after `first`."""
+
+    def __init__(self, code: str, first: int) -> None:
+        self._lines, self._conditions = [0], [list[str]()]
+        nested: list[list[str]] = []
+        for line, found in _directives(code):
+            if line < first or not (word := found["branch"] or found["end"]):
+                continue
+            if word in ("ifdef", "ifndef"):
+                nested.append(["!" * (word == "ifndef") + found["condition"]])
+            elif word == "endif":
+                del nested[-1:]
+            elif nested:
+                nested[-1][-1] = f"!{nested[-1][-1]}".removeprefix("!!")
+                nested[-1] += filter(None, [found["condition"]])
+            self._lines.append(line)
+            self._conditions.append([each for branch in nested for each in branch])
+
+    def at(self, line: int) -> list[str]:
+        return self._conditions[bisect_left(self._lines, line) - 1]

@@ -14,6 +14,16 @@ Label = Callable[[Node], tuple[str, str]]
 
 Context = TypeVar("Context")
 
+_BODIES = frozenset(
+    {"design_unit", "architecture_head", "concurrent_block", "package_declaration_body", "ERROR"}
+    | {"package_definition_body", "generate_body", "generate_head", "generate_block"}
+    | {"generate_region", "conditional_generate_construct", "if_generate_construct"}
+    | {"loop_generate_construct", "block", "declaration_list", "field_declaration_list"}
+    | {"preproc_ifdef", "linkage_specification", "class_body", "template_body"}
+)
+"""Nodes that only hold others, which must keep their own names."""
+_MOST_BODIES = 50
+
 
 @cache
 def _grammar(name: str) -> Language:
@@ -91,12 +101,15 @@ def walk(
             pending.pop()
 
 
-def regions(node: Node, label: Label) -> list[Region]:
+def regions(node: Node, label: Label, depth: int = 0) -> list[Region]:
     """The children that span several lines. Anything shorter goes with the lines around it."""
-    found = []
+    found: list[Region] = []
     for part in node.named_children:
         start, end = line(part), last_line(part)
         if end <= start or "comment" in part.type:
+            continue
+        if part.type in _BODIES and not part.child_by_field_name("name"):
+            found += regions(part, label, depth + 1) if depth < _MOST_BODIES else ()
             continue
         kind, name = label(part)
         while not (kind or name) and (inner := _wrapped(part)):

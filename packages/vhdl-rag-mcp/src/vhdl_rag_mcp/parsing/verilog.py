@@ -35,6 +35,7 @@ _OBJECTS = {
     "local_parameter_declaration": "constant",
     "genvar_declaration": "index",
 }
+_WITH_PORTS = ("module", "interface", "program", "primitive")
 _DIRECTIONS = {"input": "in", "output": "out", "inout": "inout", "ref": "inout"}
 _EXPRESSIONS = frozenset(
     {"expression", "constant_expression", "concurrent_assertion_item", "attribute_instance"}
@@ -58,6 +59,8 @@ def read(root: Node, thorough: bool) -> Scope:
         syntax.walk(root, file, _THOROUGH, _EXPRESSIONS)
     else:
         syntax.walk(root, file, _READERS, _EXPRESSIONS | _STATEMENTS)
+    for unit in file.scopes:
+        _join_ports(unit)
     return file
 
 
@@ -75,7 +78,7 @@ def label(node: Node) -> tuple[str, str]:
         first = next(syntax.descendants(node, "name_of_instance"), None)
         return "instance", _identifier(first)
     if kind == "case_item":
-        return "", re.sub(r"(?<!:):(?!:)(?![^\[]*\]).*", "", syntax.opening(node)).strip()[:60]
+        return "", re.sub(r"(?<!:):(?!:)(?![^\[]*\]).*", "", syntax.opening(node)).strip(", ")[:60]
     if kind == "statement_or_null" and (before := node.prev_named_sibling):
         if before.type == "cond_predicate":
             return "", f"if ({spelling(before)[:56]})"
@@ -102,8 +105,7 @@ def _block_name(node: Node) -> str:
 
 
 def _scope(node: Node, outer: Scope) -> Scope:
-    attributes = list(syntax.descendants(node.children[0], "module_keyword"))
-    start = line(attributes[0] if attributes else node)
+    start = line(child(node.named_child(0), "module_keyword") or node)  # after any attributes
     scope = outer.open(_SCOPES[node.type], _scope_name(node), start, last_line(node))
     scope.damaged = node.has_error
     return scope
@@ -121,11 +123,9 @@ def _named_process(node: Node, outer: Scope) -> None:
 
 
 def _block(node: Node, outer: Scope) -> Scope:
-    if name := _identifier(node) or child(node, "block_item_declaration"):
-        return outer.open(
-            "block", name if isinstance(name, str) else "", line(node), last_line(node)
-        )
-    return outer
+    name = _identifier(node)
+    is_scope = name or child(node, "block_item_declaration")
+    return outer.open("block", name, line(node), last_line(node)) if is_scope else outer
 
 
 def _generate(node: Node, outer: Scope) -> Scope:
@@ -192,23 +192,14 @@ def _object(node: Node, scope: Scope) -> None:
             scope.declarations.append(declared)
         return
     kind = _OBJECTS[node.type]
-    if kind == "generic" and not _is_overridable(scope):
+    if kind == "generic" and (scope.lists_generics or scope.kind not in _WITH_PORTS):
         kind = "constant"
-    elif kind == "signal" and scope.kind not in ("module", "interface", "generate", "file"):
+    elif kind == "signal" and scope.kind not in (*_WITH_PORTS, "generate", "file"):
         kind = "variable"
-    ports = {port.name: port for port in scope.declarations[:500] if port.kind == "port"}
     for declared in _objects(node, kind):
-        if port := ports.get(declared.name):  # `output q; reg [3:0] q;`
-            port.type = port.type if "[" in port.type else declared.type
-        else:
-            scope.declarations.append(declared)
+        scope.declarations.append(declared)
         if declared.default and node.type == "net_declaration":
             scope.assignments.append(Assignment((declared.name,), declared.line))
-
-
-def _is_overridable(scope: Scope) -> bool:
-    """A `parameter` in the body is local once the header has a list of them."""
-    return scope.kind in ("module", "interface", "program") and scope.condition != "#"
 
 
 def _parameter_list(node: Node, scope: Scope) -> None:
@@ -221,7 +212,7 @@ def _parameter_list(node: Node, scope: Scope) -> None:
             _declarator(each, each.named_children[0], kind, "")
             for each in children(item, "param_assignment")
         ]
-    scope.condition = "#"
+    scope.lists_generics = True
 
 
 def _port_list(node: Node, scope: Scope) -> None:
@@ -252,13 +243,26 @@ def _port_names(node: Node, scope: Scope) -> None:
 
 def _port(node: Node, scope: Scope) -> None:
     kind = "argument" if scope.kind in ("function", "task") else "port"
-    places = {each.name: at for at, each in enumerate(scope.declarations) if each.kind == kind}
+    direction = _DIRECTIONS.get(re.split(r"\W", spelling(node))[0], "in")
     for declared in _objects(node, kind):
-        declared.direction = _DIRECTIONS.get(spelling(node).split(" ")[0].partition("[")[0], "in")
-        if declared.name in places:
-            scope.declarations[places[declared.name]] = declared
-        else:
-            scope.declarations.append(declared)
+        declared.direction = direction
+        scope.declarations.append(declared)
+
+
+def _join_ports(unit: Scope) -> None:
+    """`module m(q); output q; reg [3:0] q;` declares one port, three times over."""
+    listed = {port.name: port for port in unit.declared("port") if not port.direction}
+    kept = []
+    for each in unit.declarations:
+        port = listed.get(each.name, each)
+        if port is each:
+            kept.append(each)
+            continue
+        if each.direction and not port.direction:
+            port.line, port.direction = each.line, each.direction
+        if "[" not in port.type:
+            port.type, port.dimensions = each.type or port.type, each.dimensions
+    unit.declarations = kept
 
 
 def _instances(node: Node, scope: Scope) -> list[tuple[Instance, Node]]:

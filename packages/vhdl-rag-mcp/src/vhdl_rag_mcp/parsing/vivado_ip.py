@@ -96,7 +96,7 @@ def read_script(code: str) -> Scope | None:
                 scope = hierarchies[name] = Scope("block", "", line, line)
             case ["proc", *_]:
                 scope = design
-            case [maker, _, name] if maker in hierarchies and hierarchies[maker] is not scope:
+            case [maker, *_, name] if maker in hierarchies and hierarchies[maker] is not scope:
                 made, inner = hierarchies[maker], scope.open("block", name, line, line)
                 inner.instances, inner.scopes = made.instances.copy(), made.scopes.copy()
         if cell := re.search(r"create_bd_cell .*?-(vlnv|reference) (\S+) (\w+)", " ".join(words)):

@@ -1,6 +1,7 @@
 """The lines that give a signal its value."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from vhdl_rag_mcp.parsing.design import Assignment, Connection, Declaration, Instance, Name
@@ -11,6 +12,9 @@ from vhdl_rag_mcp.structure.units import Design
 
 DRIVEN = ("signal", "port", "variable", "alias")
 _MOST_SIGNALS = 40
+_UNKNOWN = "port of unknown direction"
+_PASSAGE = "interface"
+"""Not a driver, but the way to the modules that share an interface, one of which is."""
 
 
 class Driver(NamedTuple):
@@ -25,21 +29,30 @@ class _Signal(NamedTuple):
     declared: Declared
     fields: Name
 
+    @property
+    def name(self) -> Name:
+        return self.declared.declaration.name, *self.fields
+
+    @property
+    def key(self) -> tuple[File, int, Name]:
+        return self.declared.file, self.declared.declaration.line, self.name
+
 
 def find(design: Design, declared: Declared, fields: Name = ()) -> list[Driver]:
     """Its own drivers, then those behind each port that drives it and each copy of a record."""
     found: dict[tuple[File, int], Driver] = {}
-    pending, seen = [_Signal(declared, fields)], {id(declared.declaration)}
+    pending = [_Signal(declared, fields)]
+    seen = {pending[0].key}
     for count, signal in enumerate(pending):
-        name = ".".join((signal.declared.declaration.name, *signal.fields))
-        through = f"{signal.declared.place.unit.name}.{name}" if count else ""
+        through = f"{signal.declared.place.unit.name}.{'.'.join(signal.name)}" if count else ""
         direct = list(_direct(design, signal))
-        sure = [each for each in direct if each[0].kind != "port of unknown direction"]
+        sure = [each for each in direct if each[0].kind != _UNKNOWN]
         for driver, sources in sorted(sure or direct, key=lambda each: each[0].line):
-            found.setdefault(driver[:2], driver._replace(through=through))
+            if driver.kind != _PASSAGE:
+                found.setdefault(driver[:2], driver._replace(through=through))
             for source in sources:
-                if id(source.declared.declaration) not in seen and len(seen) < _MOST_SIGNALS:
-                    seen.add(id(source.declared.declaration))
+                if source.key not in seen and len(seen) < _MOST_SIGNALS:
+                    seen.add(source.key)
                     pending.append(source)
     return list(found.values())
 
@@ -67,15 +80,24 @@ def _overlaps(place: Place, one: Name, other: Name) -> bool:
 
 
 def _signals(place: Place, name: Name, *fields: str) -> list[_Signal]:
-    found = place.look_up(name[0]) if name else None
+    found = (place.look_up(name[0]) or _instance_as_signal(place, name[0])) if name else None
     is_driven = found and found.declaration.kind in DRIVEN
     return [_Signal(found, (*name[1:], *fields))] if found and is_driven else []
 
 
+def _instance_as_signal(place: Place, label: str) -> Declared | None:
+    """An interface's instance is assigned and connected as a record is."""
+    for depth, (file, scope) in enumerate(place.frames, 1):
+        for instance in scope.instances:
+            if instance.label == label:
+                home = replace(place, frames=place.frames[:depth])
+                return Declared(home, file, Declaration(label, "signal", instance.line))
+    return None
+
+
 def _direct(design: Design, signal: _Signal) -> Iterator[tuple[Driver, list[_Signal]]]:
     """Each line that drives the signal, with the signals whose value it only passes on."""
-    declared = signal.declared
-    name = (declared.declaration.name, *signal.fields)
+    declared, name = signal.declared, signal.name
     for place in _visible(declared):
         for assignment in place.scope.assignments:
             if _overlaps(place, assignment.target, name):
@@ -91,8 +113,14 @@ def _direct(design: Design, signal: _Signal) -> Iterator[tuple[Driver, list[_Sig
         aliased = tuple(declared.declaration.default.partition("(")[0].strip().split("."))
         driver = Driver(declared.file, declared.declaration.line, "alias")
         yield driver, _signals(declared.place, aliased, *signal.fields)
-    if declared.declaration.direction in ("in", "inout") and declared.declaration.kind == "port":
+    if (
+        declared.declaration.direction in ("in", "inout", "interface")
+        and declared.declaration.kind == "port"
+    ):
         yield from _from_above(signal)
+    if declared.place.unit.kind == "interface" and declared.place.above:
+        parent, bus = declared.place.above
+        yield Driver(parent.file, bus.line, _PASSAGE), _signals(parent, (bus.label, *name))
 
 
 def _copied(place: Place, assignment: Assignment, name: Name) -> list[_Signal]:
@@ -138,9 +166,10 @@ def _outputs(
             if port := next((port for port in ports if port and port.direction != "in"), None):
                 rest = name[len(actual) :]
                 sources = [found for each in inner for found in _signals(each, (port.name, *rest))]
-                yield Driver(place.file, connection.line, "instance output"), sources
+                kind = _PASSAGE if port.direction == "interface" else "instance output"
+                yield Driver(place.file, connection.line, kind), sources
             elif not heads:
-                yield Driver(place.file, connection.line, "port of unknown direction"), []
+                yield Driver(place.file, connection.line, _UNKNOWN), []
 
 
 def _arguments(
@@ -169,4 +198,5 @@ def _from_above(signal: _Signal) -> Iterator[tuple[Driver, list[_Signal]]]:
             if _formal(place, ports, connection) is port:
                 actuals = connection.actuals
                 sources = [s for name in actuals for s in _signals(parent, name, *signal.fields)]
-                yield Driver(parent.file, connection.line, "port connection"), sources
+                kind = _PASSAGE if port.direction == "interface" else "port connection"
+                yield Driver(parent.file, connection.line, kind), sources

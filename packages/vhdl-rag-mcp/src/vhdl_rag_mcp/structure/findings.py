@@ -6,12 +6,13 @@ from itertools import islice
 from typing import Any
 
 from fpga_mcp_core import Action, ToolError, names
+from vhdl_rag_mcp.parsing import macros
 from vhdl_rag_mcp.parsing.design import UNITS
 from vhdl_rag_mcp.structure import drivers, paths, resolving, symbols
 from vhdl_rag_mcp.structure.library import File
 from vhdl_rag_mcp.structure.places import Declared, Place
 from vhdl_rag_mcp.structure.resolving import Reach
-from vhdl_rag_mcp.structure.units import Design
+from vhdl_rag_mcp.structure.units import Design, layers
 
 Fact = dict[str, Any]
 
@@ -54,18 +55,16 @@ def find(design: Design, name: str, top: str = "") -> Finding:
 
 
 def _unknown(design: Design, steps: list[paths.Step], top: str) -> ToolError:
+    first = steps[0].name[:200]
+    near = _like(design, first)
     if len(steps) == 1 and not top:
-        error = names.unknown("symbol", steps[0].name, _like(design, steps[0].name))
-        if not error.evidence["nearest"]:
-            error.message = f"No symbol {steps[0].name[:200]!r} or anything like it is indexed."
-        error.actions.append(
-            Action(
-                tool="search_knowledge",
-                reason="Search by meaning.",
-                arguments={"query": steps[0].name},
-            )
+        offer = f"Nearest: {names.listed(near)}." if near else "Nothing indexed is spelled like it."
+        search = Action(
+            tool="search_knowledge", reason="Search by meaning.", arguments={"query": first}
         )
-        return error
+        return ToolError(
+            "UNKNOWN_SYMBOL", f"No symbol {first!r}. {offer}", [search], {"nearest": near}
+        )
     where = f"is not in {top}" if top else "is no indexed unit, instance or signal"
     tails = (steps[at:] for at in range(1, min(len(steps), 6)))
     tail = next(
@@ -74,12 +73,11 @@ def _unknown(design: Design, steps: list[paths.Step], top: str) -> ToolError:
     reason = "The path's end exists, though maybe in another design."
     return ToolError(
         "UNKNOWN_SYMBOL",
-        f"The path's first step, {steps[0].name[:200]!r}, {where}. "
-        "Check that its repository is indexed.",
+        f"The path's first step, {first!r}, {where}. Check that its repository is indexed.",
         [Action(tool="find_symbol", reason=reason, arguments={"name": paths.spelled(tail)})]
         if tail
         else [],
-        {"nearest": _like(design, steps[0].name)},
+        {"nearest": near},
     )
 
 
@@ -163,7 +161,7 @@ def _of_path(design: Design, steps: list[paths.Step], reaches: list[Reach]) -> F
         finding.details["ambiguous"] = True
         finding.summary += (
             f" It could be any of {len(finding.definitions)} definitions, depending on the top, "
-            "the generics and the files in the build."
+            "the generics, the macros and the files in the build."
         )
     if rest:
         finding.details |= {"reached": reached, "unresolved": rest}
@@ -172,7 +170,11 @@ def _of_path(design: Design, steps: list[paths.Step], reaches: list[Reach]) -> F
             finding.summary += f" It has no {missing.name!r}, so the path resolves no further."
         if not (best.outside or best.declared):
             known = _names_at(best.place)
-            finding.details["nearest"] = names.nearest(paths.source_names(missing)[-1], known)
+            stem = paths.source_names(missing)[-1]
+            finding.details["nearest"] = names.nearest(stem, known)
+            # Synthesis moves logic across a hierarchy's borders, and keeps its name.
+            if symbols.declarations(design, stem):
+                finding.details["declared_elsewhere"] = stem
     return finding
 
 
@@ -213,13 +215,25 @@ def _describe_outsider(design: Design, finding: Finding, reached: str, reach: Re
         finding.definitions = [fact(file, instance.line, name=instance.label, kind="instance")]
 
 
+def _conditions(design: Design, reach: Reach) -> list[str]:
+    if not reach.declared or reach.place.unit.language == "vhdl":
+        return []
+    place, file, declaration = reach.declared
+    code = layers(place.unit.language, design.library.text(file)).bare
+    return macros.Branches(code, place.unit.heading.line).at(declaration.line)
+
+
 def _describe_object(design: Design, finding: Finding, reached: str, reaches: list[Reach]) -> None:
     signals = []
-    for reach in reaches:
+    ifdefs = [_conditions(design, reach) if len(reaches) > 1 else [] for reach in reaches]
+    ranked = sorted(zip(reaches, ifdefs, strict=True), key=lambda pair: macros.needs_any(pair[1]))
+    reaches = [reach for reach, _ in ranked]
+    for reach, conditions in ranked:
         assert reach.declared
         place, file, declaration = reach.declared
         details = {"name": declaration.name, "kind": declaration.kind, "unit": place.unit.name}
         details |= {"type": declaration.type[:100], "direction": declaration.direction}
+        details["ifdef"] = " && ".join(conditions)
         finding.definitions.append(fact(file, declaration.line, **details, commit=file.commit[:12]))
         if declaration.kind in drivers.DRIVEN:
             signals.append((reach.declared, tuple(each.declaration.name for each in reach.fields)))

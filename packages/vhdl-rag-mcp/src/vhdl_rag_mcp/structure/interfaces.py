@@ -1,5 +1,6 @@
 """A unit's generics and ports, with what the comments and the preprocessor say about them."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from vhdl_rag_mcp.structure.units import Design, Unit, layers
 
 _LONGEST_COMMENT = 160
 _LONGEST_DESCRIPTION = 500
+_STRING = re.compile(r'"[^"]*"')
 _LEGAL = ("copyright", "license", "spdx")
 
 
@@ -32,24 +34,21 @@ class Interface:
 def read(design: Design, unit: Unit) -> Interface:
     scope, text = design.scope(unit), design.library.text(unit.file)
     parts = layers(unit.language, text)
-    code, prose = parts.bare.split("\n"), parts.prose.split("\n")
-    head = "\n".join(code[: max((d.line for d in scope.declared("port")), default=scope.end_line)])
-    conditional = unit.language != "vhdl" and "`if" in head
+    code, prose = parts.code.split("\n"), parts.prose.split("\n")
+    ifdefs = macros.Branches(parts.bare, scope.line)
 
     def items(kind: str) -> list[Item]:
-        once = {each.name: each for each in reversed(scope.declared(kind))}
-        found = []
-        for each in (each for each in scope.declared(kind) if once[each.name] is each):
-            beside = prose[each.line - 1] if '"' not in code[each.line - 1] else ""
+        found: dict[str, Item] = {}
+        for each in scope.declared(kind):
+            if each.name in found:  # in both branches of an `ifdef`, and so always there
+                found[each.name] = found[each.name]._replace(conditions=[])
+                continue
+            beside = prose[each.line - 1]
+            for string in _STRING.findall(code[each.line - 1]):
+                beside = beside.replace(string, "", " " in string)
             comment = _words(beside) or _words(_above(code, prose, each.line))
-            twice = (
-                sum(other.name == each.name for other in scope.declared(kind)) > 1
-                if conditional
-                else True
-            )
-            conditions = [] if twice else macros.conditions(head, scope.line, each.line)
-            found.append(Item(each, comment[:_LONGEST_COMMENT], conditions))
-        return found
+            found[each.name] = Item(each, comment[:_LONGEST_COMMENT], ifdefs.at(each.line))
+        return list(found.values())
 
     uses = [use for use in outline.uses(design.outline(unit.file)) if use.library != INCLUDE]
     uses = [use for use in uses if use.line <= scope.end_line]

@@ -66,6 +66,13 @@ class Declared(NamedTuple):
     file: File
     declaration: Declaration
 
+    def with_twins(self) -> list["Declared"]:
+        """Itself, and what declares its name again in another branch of an `ifdef`."""
+        if self.place.unit.language == "vhdl":
+            return [self]
+        every = self.place.scope.declarations
+        return [self._replace(declaration=d) for d in every if d.name == self.declaration.name]
+
 
 def inside(design: Design, unit: Unit, above: tuple[Place, Instance] | None = None) -> list[Place]:
     """One place for each of the unit's architectures."""
@@ -92,7 +99,9 @@ def packages(design: Design, place: Place) -> Iterator[Place]:
 
 
 def field_of(design: Design, holder: Declared, name: str) -> Declared | None:
-    """The record's or structure's field, through any arrays and subtypes."""
+    """The field of a record, a structure or an interface, through any arrays and subtypes."""
+    if bus := _interface_of(design, holder):
+        return bus.look_up(name)
     for _ in range(_MOST_TYPE_STEPS):
         for member in holder.declaration.members:
             if holder.place.means(member.name, name):
@@ -101,6 +110,13 @@ def field_of(design: Design, holder: Declared, name: str) -> Declared | None:
             break
         holder = base
     return None
+
+
+def _interface_of(design: Design, holder: Declared) -> Place | None:
+    name = holder.declaration.type.partition(".")[0]
+    is_port = holder.declaration.kind == "port" and holder.place.unit.language != "vhdl"
+    units = design.seen_from(holder.file, name, frozenset({"interface"})) if is_port else []
+    return inside(design, units[0])[0] if units else None
 
 
 def _type_of(design: Design, holder: Declared) -> Declared | None:

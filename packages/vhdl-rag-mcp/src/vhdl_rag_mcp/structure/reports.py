@@ -63,6 +63,9 @@ def symbol(design: Design, name: str, repository: str, top: str, limit: int) -> 
     evidence |= {f"total_{key}": count for key, count in totals.items() if count > limit}
     evidence |= finding.details
     summary, actions = finding.summary, list(_reading(evidence))
+    if stem := evidence.get("declared_elsewhere"):
+        reason = "Another unit declares this name."
+        actions.append(again("find_symbol", reason, name=stem, repository=repository))
     if drivers:
         summary += f" {names.counted(len(drivers), 'line')} drive{'s' * (len(drivers) == 1)} it."
     if max(totals.values()) > limit or len(references) > most_references:

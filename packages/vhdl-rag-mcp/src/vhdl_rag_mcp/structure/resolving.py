@@ -31,16 +31,13 @@ class Reach(NamedTuple):
 
 def resolve(design: Design, steps: list[Step], top: str = "") -> list[Reach]:
     """The different ends of the ways that lead furthest, the likeliest first."""
-    reaches: list[Reach] = []
-    netlist = any(step.text.startswith("/") for step in steps[1:])
-    for first, step in enumerate(steps[:3]):
-        for unit in design.named(step.name) if not top or top.lower() == step.name.lower() else ():
-            walk = _Walk(design, steps, synthesized=False)
-            for place in places.inside(design, unit):
-                reaches += walk.onward(place, first + 1)
-        if step.name not in _WRAPPERS:
-            break
-    if netlist or not any(reach.taken == len(steps) for reach in reaches):
+    # Vivado writes no slash before a netlist's path, and simulators that use slashes do.
+    netlist = steps[0].text[0] not in "/:" and any(step.text[0] == "/" for step in steps)
+    reaches = list(_from_top(design, steps, top, synthesized=False))
+    complete = any(reach.taken == len(steps) for reach in reaches)
+    if netlist and not complete:
+        reaches += _from_top(design, steps, top, synthesized=True)
+    if netlist or not complete:
         reaches = [*_without_top(design, steps, top), *reaches]
     furthest = max((_merit(reach) for reach in reaches), default=None)
     ends = {_end(reach): reach for reach in reversed(reaches) if _merit(reach) == furthest}
@@ -56,6 +53,16 @@ def _end(reach: Reach) -> object:
     if reach.declared:
         return reach.declared.file, reach.declared.declaration.line
     return reach.place.file, (reach.outside or reach.place.scope).line
+
+
+def _from_top(design: Design, steps: list[Step], top: str, synthesized: bool) -> Iterator[Reach]:
+    """A waveform's path starts with its top's name, maybe under a simulator's wrapper."""
+    for taken, step in enumerate(steps[:3], 1):
+        for unit in design.named(step.name) if top.lower() in ("", step.name.lower()) else ():
+            for place in places.inside(design, unit):
+                yield from _Walk(design, steps, synthesized).onward(place, taken)
+        if step.name not in _WRAPPERS:
+            break
 
 
 def _without_top(design: Design, steps: list[Step], top: str) -> Iterator[Reach]:
@@ -153,7 +160,7 @@ class _Walk:
             if clocked:
                 yield from (self._through_fields(each, at) for each in clocked)
                 return
-        for name in paths.source_names(step) if self.synthesized else [step.name]:
+        for name in self._spellings(step):
             if found := self._declared(place, name):
                 yield from (self._through_fields(each, at) for each in found)
                 return
@@ -164,27 +171,34 @@ class _Walk:
         nearby = list(place.with_unnamed())
         inner = [here for here in nearby[1:] if here.own(here.scope, name)]
         if not (after_unnamed and inner) and (found := place.look_up(name)):
-            return [found]
+            return found.with_twins()
         if self.synthesized and not inner:
             processes = [here.enter(s) for here in nearby for s in here.scope.scopes]
             inner = [p for p in processes if p.scope.kind in _PROCESSES and p.own(p.scope, name)]
-        return [found for here in inner if (found := here.look_up(name))]
+        declared = filter(None, (here.look_up(name) for here in inner))
+        return [twin for each in declared for twin in each.with_twins()]
 
     def _through_fields(self, declared: Declared, at: int) -> Reach:
+        """The steps after an object's are its fields, or the pins of the cell that holds it."""
         fields: list[Declared] = []
-        taken = at + 1
-        for number, step in enumerate(self.steps[at:], at):
-            if number > at and number == len(self.steps) - 1 and step.may_be_pin:
-                return Reach(number + 1, declared.place, declared, tuple(fields))
-            own = [paths.source_names(step) if self.synthesized else [step.name]] * (number > at)
-            for spellings in (*own, *([name] for name in step.fields)):
-                holder = fields[-1] if fields else declared
-                members = (places.field_of(self.design, holder, name) for name in spellings)
-                if member := next(filter(None, members), None):
-                    fields.append(member)
-                elif number > at:
-                    return Reach(taken, declared.place, declared, tuple(fields))
-                else:
-                    break
-            taken = number + 1
+
+        def select(spellings: list[str]) -> bool:
+            holder = fields[-1] if fields else declared
+            members = (places.field_of(self.design, holder, name) for name in spellings)
+            if member := next(filter(None, members), None):
+                fields.append(member)
+            return member is not None
+
+        taken = at
+        for step in self.steps[at:]:
+            if taken > at and not select(self._spellings(step)):
+                if self.synthesized and all(each.may_be_pin for each in self.steps[taken:]):
+                    taken = len(self.steps)
+                break
+            taken += 1
+            if not all(select([name]) for name in step.fields):
+                break
         return Reach(taken, declared.place, declared, tuple(fields))
+
+    def _spellings(self, step: Step) -> list[str]:
+        return paths.source_names(step) if self.synthesized else [step.name]

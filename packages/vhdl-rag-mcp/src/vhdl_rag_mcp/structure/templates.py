@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from vhdl_rag_mcp.parsing import lexing
+from vhdl_rag_mcp.parsing import lexing, macros
 from vhdl_rag_mcp.parsing.design import Declaration
 from vhdl_rag_mcp.structure.interfaces import Interface, Item
 
@@ -14,6 +14,8 @@ _VERILOG_BITS = re.compile(
     r"(?:(?:wire|reg|logic|bit|var|tri|signed|unsigned)\b ?)*(?:\[([^:\]]+):([^:\]]+)\])?"
 )
 _VHDL_BITS = re.compile(r"(?i)(?:\w+_vector|(?:un)?signed) ?\((.+) (?:downto|to) (.+)\)")
+_CLOG2 = r"integer(ieee.math_real.ceil(ieee.math_real.log2(real(\1))))"
+_PLACEHOLDERS = {"integer": "1", "natural": "1", "positive": "1", "real": "1.0", "time": "1 ns"}
 _VHDL_NAME = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")
 
 
@@ -41,7 +43,7 @@ def _vhdl(interface: Interface, library: str) -> Template:
         [
             item.declaration if native else _as_vhdl(item.declaration)
             for item in items
-            if _usual(item)
+            if not macros.needs_any(item.conditions)
         ]
         for items in (interface.generics, interface.ports)
     )
@@ -53,15 +55,20 @@ def _vhdl(interface: Interface, library: str) -> Template:
             lines += [f"  {clause} map (", ",\n".join(rows), "  )"]
     declarations = [] if native else _component(unit.name, generics, ports)
     declarations += [_vhdl_constant(generic) for generic in generics]
-    declarations += _aligned(((f"signal {port.name}", f": {port.type};") for port in ports), "")
+    declarations += _aligned(((f"signal {port.name}", _vhdl_signal(port)) for port in ports), "")
     return Template(
         _vhdl_context(interface, library), "\n".join(declarations), "\n".join(lines) + ";"
     )
 
 
-def _usual(item: Item) -> bool:
-    """Whether it exists when no macro is defined."""
-    return all(condition.startswith("!") for condition in item.conditions)
+def _is_unconstrained(vhdl_type: str) -> bool:
+    return bool(re.fullmatch(r"(?i)\w+_vector|(u_|unresolved_)?(un)?signed|string", vhdl_type))
+
+
+def _vhdl_signal(port: Declaration) -> str:
+    if _is_unconstrained(port.type):
+        return f": {port.type}(7 downto 0);  -- any width"
+    return f": {port.type};"
 
 
 def _vhdl_constant(generic: Declaration) -> str:
@@ -70,13 +77,12 @@ def _vhdl_constant(generic: Declaration) -> str:
     if generic.default:
         return f"constant {generic.name} : {generic.type} := {generic.default};"
     kind = generic.type.lower()
-    values = {"integer": "1", "natural": "1", "positive": "1", "real": "1.0", "time": "1 ns"}
-    value = (values | {"string": '""'}).get(kind)
-    if not value:
-        value = "(others => '0')" if _VHDL_BITS.fullmatch(kind) else f"{kind.split()[0]}'left"
-        value = (
-            kind.split()[2] if kind.split()[1:2] == ["range"] and len(kind.split()) == 5 else value
-        )
+    if bounded := re.match(r"\w+ range (.+) (?:down)?to ", generic.type):
+        value = bounded[1]
+    elif "(" in kind:
+        value = "(others => '0')"
+    else:
+        value = _PLACEHOLDERS.get(kind, '"0"' if _is_unconstrained(kind) else f"{kind}'left")
     return f"constant {generic.name} : {generic.type} := {value};  -- no default: choose a value"
 
 
@@ -131,9 +137,6 @@ def _as_vhdl(each: Declaration) -> Declaration:
         span = f"{left} {'to' if left == '0' != right else 'downto'} {right}"
         data_type = f"std_logic_vector({span})" if left else "std_logic"
     return Declaration(name, each.kind, each.line, data_type, each.direction)
-
-
-_CLOG2 = r"integer(ieee.math_real.ceil(ieee.math_real.log2(real(\1))))"
 
 
 def _verilog(interface: Interface) -> Template:

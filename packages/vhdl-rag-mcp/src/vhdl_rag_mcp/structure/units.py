@@ -135,6 +135,10 @@ class Design:
         if instance.vendor and not units:  # Vivado's packager adds the version to the top's name
             version = instance.vendor.rpartition(":")[2].replace(".", "_")
             units = self.seen_from(file, f"{instance.unit}_v{version}", INSTANTIABLE)
+        if instance.library:  # a library is often a folder of the same name
+            units.sort(
+                key=lambda unit: instance.library.lower() not in unit.file.path.lower().split("/")
+            )
         entities = frozenset({"entity"})
         return [
             each
