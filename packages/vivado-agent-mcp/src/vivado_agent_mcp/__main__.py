@@ -1,16 +1,28 @@
 """The `vivado-agent-mcp` program."""
 
-from fpga_mcp_core import Program, Toolbox
-from vivado_agent_mcp.tools import sim, verdi, waves
+from fpga_mcp_core import Program
+from vivado_agent_mcp.tools import (
+    commands,
+    guidance,
+    jobs,
+    project,
+    runs,
+    session,
+    sim,
+    verdi,
+    verdicts,
+    waves,
+)
 
-BUILD: list[Toolbox] = []
-WAVES: list[Toolbox] = [sim.tools, waves.tools, verdi.tools]
+JOBS = [jobs.tools]
+BUILD = [session.tools, project.tools, runs.tools, verdicts.tools, commands.tools, guidance.tools]
+WAVES = [sim.tools, waves.tools, verdi.tools]
 
 PROGRAM = Program(
     name="vivado-agent-mcp",
-    instructions="",
-    toolboxes=BUILD + WAVES,
-    halves={"build": BUILD, "waves": WAVES},
+    instructions=guidance.INSTRUCTIONS,
+    toolboxes=BUILD + JOBS + WAVES,
+    halves={"build": BUILD + JOBS, "waves": JOBS + WAVES},
 )
 
 

@@ -47,6 +47,7 @@ class Session:
     ) -> None:
         self.name = name
         self.started = self.last_used = time.monotonic()
+        self.remembered: Exchange | None = None
         self._farewell = farewell
         self._token = secrets.token_hex(16)
         self._turn = threading.Lock()
@@ -109,8 +110,11 @@ class Session:
             raise ToolError("TCL_ERROR", f"{self.name} rejected our Tcl: {greeting.result}")
         return True
 
-    def run(self, script: str, seconds: float) -> Reply:
-        """Run a script after any earlier one. If time runs out it goes on, and keeps its output."""
+    def run(self, script: str, seconds: float, remember: bool = False) -> Reply:
+        """Run a script after any earlier one. If time runs out it goes on, and keeps its output.
+
+        With `remember`, `collect` can fetch that reply later, from `remembered`.
+        """
         deadline = time.monotonic() + seconds
         if not call.wait(lambda wait: self._turn.acquire(timeout=wait), seconds):
             raise self._busy()
@@ -118,6 +122,8 @@ class Session:
             if not call.wait(self._exchange.over.wait, deadline - time.monotonic()):
                 raise self._busy()
             exchange = self._exchange = Exchange(script)
+            if remember:
+                self.remembered = exchange
             if not self.alive:
                 raise self._death()
             self._send(exchange.request)

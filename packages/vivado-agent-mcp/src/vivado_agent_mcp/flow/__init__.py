@@ -1,0 +1,1 @@
+"""Moving a build on: planning, launching, following and cancelling runs and scripts."""

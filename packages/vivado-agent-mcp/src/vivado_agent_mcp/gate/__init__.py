@@ -1,0 +1,1 @@
+"""Whether a routed design has earned a bitstream. What is unknown never passes."""

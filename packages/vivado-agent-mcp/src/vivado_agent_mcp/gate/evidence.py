@@ -1,0 +1,155 @@
+"""Everything that the checks read about one build, each piece read once."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from fpga_mcp_core import text
+from vivado_agent_mcp.diagnosis import catalogue
+from vivado_agent_mcp.gate.findings import Finding, unproven
+from vivado_agent_mcp.gate.policy import Policy
+from vivado_agent_mcp.reports import bus_skew, crossings, routing, rules, timing
+from vivado_agent_mcp.reports.log import Message
+from vivado_agent_mcp.vivado import inputs
+from vivado_agent_mcp.vivado.build import Build
+from vivado_agent_mcp.vivado.final_reports import FinalReports, Report
+
+_MESSAGE_RULE = re.compile(r"^[^#\n]*\bset_msg_config\b(.*-(?:suppress|limit \{?0).*)", re.M)
+_OPTION = re.compile(r'-(id|severity|string) +(?:\{+([^}]*)|"([^"]*)|(\S+))')
+_DISABLED_RULE = re.compile(
+    r"^[^#\n]*set_property +IS_ENABLED +\{?(?:0|false)\}? +\[get_(drc|methodology)_checks ([^]]*)",
+    re.MULTILINE | re.IGNORECASE,
+)
+
+
+class Evidence:
+    def __init__(
+        self, build: Build, policy: Policy, out_of_date: Sequence[str] = (), retrying: bool = False
+    ) -> None:
+        self.build = build
+        self.policy = policy
+        self.out_of_date = out_of_date
+        """The runs that a live Vivado says need a refresh."""
+        self.retrying = retrying
+        """The bitstream step is about to be reset, so its failure does not count."""
+        self.reports = FinalReports(build)
+
+    @cached_property
+    def timing(self) -> Report[timing.Summary]:
+        return self.reports.read("timing_summary", timing.parse)
+
+    @cached_property
+    def routing(self) -> Report[routing.RouteStatus]:
+        return self.reports.read("route_status", routing.parse)
+
+    @cached_property
+    def drc(self) -> Report[rules.RuleReport]:
+        return self.reports.read("drc", rules.parse)
+
+    @cached_property
+    def methodology(self) -> Report[rules.RuleReport]:
+        return self.reports.read("methodology", rules.parse)
+
+    @cached_property
+    def bus_skew(self) -> Report[list[bus_skew.BusSkew]]:
+        return self.reports.read("bus_skew", bus_skew.parse)
+
+    @cached_property
+    def cdc(self) -> Report[list[crossings.Crossing]]:
+        return self.reports.read("cdc", crossings.parse_cdc)
+
+    @cached_property
+    def interaction(self) -> Report[list[crossings.ClockPair]]:
+        return self.reports.read("clock_interaction", crossings.parse_interaction)
+
+    @property
+    def builds(self) -> list[Build]:
+        return [*self.build.prerequisites, self.build]
+
+    def messages(self, topic: str, builds: Sequence[Build]) -> Iterator[Message]:
+        for build in builds:
+            about_topic = build.messages(*catalogue.ids(topic=topic))
+            yield from (it for it in about_topic if catalogue.about(it).topic == topic)
+
+    def unread_logs(self, builds: Sequence[Build]) -> Iterator[Finding]:
+        """A log proves that a message is absent only if it covers the whole of the work."""
+        for build in builds:
+            is_ip = build.run and build.run.is_ip
+            if is_ip and not build.markers.has("vivado", "begin"):
+                continue  # unused, or taken from the IP cache
+            step = "synth_design" if build.run and build.run.is_synthesis else "route_design"
+            if not (is_ip or build.log.succeeded(step)):  # an IP's script can be quiet about it
+                yield unproven(f"The log of {build.name} does not show {step} completing.")
+            elif b"Vivado v" not in build.log.design[0].head:
+                yield unproven(f"The log of {build.name} is missing, or lacks its beginning.")
+
+    def suppressed(self, *topics: str) -> Iterator[Finding]:
+        ids = [id_ for topic in topics for id_ in catalogue.ids(topic=topic)]
+        for place, rule in self._message_rules:
+            if "id" in rule:
+                hidden = [id_ for id_ in ids if id_ == rule["id"].strip("[] ")]
+            else:
+                hidden = (
+                    ids if "string" not in rule and "WARNING" in rule.get("severity", "") else []
+                )
+            if hidden:
+                what = rule.get("id") or rule["severity"]
+                yield Finding("unknown", "SUPPRESSED", f"{place} suppresses {what}.", what)
+
+    def disabled_rules(self, kind: str) -> Iterator[Finding]:
+        for place, script in self._scripts.items():
+            for found_kind, names in _DISABLED_RULE.findall(script):
+                if found_kind.lower() == kind:
+                    names = names.strip("{} ")
+                    yield Finding("unknown", "SUPPRESSED", f"{place} disables {names}.", names)
+
+    @cached_property
+    def vendor_cells(self) -> list[str]:
+        """Instances that bring constraints of the vendor's, as all IP with a crossing does."""
+        read = (it for launch in self.build.log.design for it in launch.constraint_files)
+        cells = (cell for file, cell in read if cell and self.build.is_vendor(file))
+        return [f"{cell}/" for cell in {*cells, "dbg_hub"}]
+
+    @cached_property
+    def constraint_texts(self) -> dict[str, str]:
+        """The constraint files that implementation read, where they can be found."""
+        cited = {file for launch in self.build.log.design for file, _ in launch.constraint_files}
+        paths = {file: self.build.locate(file) for file in sorted(cited)}
+        return {file: text.read_text(path) for file, path in paths.items() if path.is_file()}
+
+    @cached_property
+    def _scripts(self) -> dict[str, str]:
+        """The Tcl that the design's own runs executed: their scripts, hooks and constraints."""
+        scripts = {}
+        for build in filter(None, (self.build.parent, self.build)):
+            paths = [build.folder / f"{build.top}.tcl"]
+            if build.project and build.run:
+                declared = inputs.declared(build.project, build.run)
+                own = [path for path in declared if path.suffix.lower() in (".tcl", ".xdc")]
+                paths += inputs.with_mentions(own, [])
+            else:  # batch mode echoes its script into the log
+                echo = re.findall(r"^#+ (.*)", text.read_text(build.log_path), re.MULTILINE)
+                scripts[build.name] = "\n".join(echo)
+            for path in filter(Path.is_file, paths):
+                is_runs_own = path.parent == build.folder
+                scripts[f"{build.name}/{path.name}" if is_runs_own else path.name] = text.read_text(
+                    path
+                )
+        return scripts
+
+    @cached_property
+    def _message_rules(self) -> list[tuple[str, dict[str, str]]]:
+        found = [
+            (place, {name: "".join(values) for name, *values in _OPTION.findall(options)})
+            for place, script in self._scripts.items()
+            for options in _MESSAGE_RULE.findall(script)
+        ]
+        if project := self.build.project:
+            for rule in project.root.iterfind("MsgRule"):
+                given = {it.get("Name", "").lower(): it.get("Val", "") for it in rule}
+                if not given.get("newseverity") and given.get("limit", "-1") in ("-1", "0"):
+                    keys = {"id": "id", "severity": "severity", "stringidentifiers": "string"}
+                    options = {keys[key]: it for key, it in given.items() if it and key in keys}
+                    found.append((project.path.name, options))
+        return found

@@ -1,0 +1,63 @@
+"""What has loosened the gate or the timing since the last git commit."""
+
+import subprocess
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from fpga_mcp_core import text
+from vivado_agent_mcp import project_settings
+from vivado_agent_mcp.gate import constraint_text
+from vivado_agent_mcp.vivado import inputs
+from vivado_agent_mcp.vivado.build import Build
+
+
+def _git(folder: Path, *words: str) -> str | None:
+    """Only plumbing commands: these run no filter or hook that a repository could name."""
+    try:
+        done = subprocess.run(
+            ["git", *words], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return None if done.returncode else text.decode(done.stdout)
+
+
+def commit(folder: Path) -> str | None:
+    return (_git(folder, "rev-parse", "--verify", "HEAD") or "").strip() or None
+
+
+def _committed(path: Path) -> str | None:
+    """Empty for a file that the last commit lacks, and None outside a repository."""
+    content = _git(path.parent, "cat-file", "blob", f"HEAD:./{path.name}")
+    return "" if content is None and commit(path.parent) else content
+
+
+def differences(build: Build) -> Iterator[str]:
+    if not (build.project and build.run):
+        return
+    settings = project_settings.find(build.project.folder)
+    if settings and (before := _committed(settings)) is not None:
+        yield from _compare(settings, _gate_lines(before), _gate_lines(text.read_text(settings)))
+    for path in inputs.declared(build.project, build.run):
+        is_constraints = path.suffix.lower() in (".xdc", ".sdc", ".tcl") and path.is_file()
+        if is_constraints and (before := _committed(path)) is not None:
+            then, now = map(constraint_text.exceptions, (before, text.read_text(path)))
+            yield from _compare(path, then, now)
+
+
+def _compare(path: Path, then: set[str], now: set[str]) -> Iterator[str]:
+    yield from (f"{path.name} adds {text.clip(line, 160)}" for line in sorted(now - then))
+    yield from (f"{path.name} drops {text.clip(line, 160)}" for line in sorted(then - now))
+
+
+def _gate_lines(toml: str) -> set[str]:
+    try:
+        gate = dict(tomllib.loads(toml).get("gate", {}))
+        waivers = [dict(waiver) for waiver in gate.pop("waivers", [])]
+    except (ValueError, TypeError):
+        return set()
+    return {f"{key} = {value}" for key, value in gate.items()} | {
+        f"a waiver of {it.get('max_count', 1)} x {it.get('id')} on {it.get('object', '*')}"
+        for it in waivers
+    }

@@ -1,0 +1,67 @@
+"""`report_cdc -details` and `report_clock_interaction`."""
+
+import re
+from dataclasses import dataclass
+
+from vivado_agent_mcp.reports.tables import spaced
+
+_COUNT = re.compile(r"^CDC-\d+ +(?:Critical|Warning|Info) +(\d{1,12}) ", re.MULTILINE)
+_CROSSING = re.compile(r" *\d+ +CDC-\d+ ")
+
+
+@dataclass(frozen=True)
+class Crossing:
+    rule: str
+    severity: str
+    description: str
+    source: str
+    destination: str
+    from_clock: str
+    to_clock: str
+
+
+@dataclass(frozen=True)
+class ClockPair:
+    from_clock: str
+    to_clock: str
+    constraints: str
+
+    @property
+    def unsafe(self) -> bool:
+        return "(unsafe)" in self.constraints
+
+
+def parse_cdc(report: str) -> list[Crossing] | None:
+    crossings: list[Crossing] = []
+    clocks = {"Source Clock": "", "Destination Clock": ""}
+    heading: list[str] = []
+    for line in report.split("\n")[:-1]:
+        key, _, value = line.partition(":")
+        if key in clocks:
+            clocks[key] = value.strip()
+        elif line.lstrip().startswith("Row "):
+            heading = spaced(line)
+        elif _CROSSING.match(line):
+            row = dict(zip(heading, spaced(line), strict=False))
+            columns = ("ID", "Severity", "Description", "Source (From)", "Destination (To)")
+            if not row.keys() >= set(columns):
+                return None
+            crossings.append(Crossing(*(row[column] for column in columns), *clocks.values()))
+    counted = sum(map(int, _COUNT.findall(report)))
+    if not counted and not crossings:
+        return [] if "All paths are Safely Timed." in report else None
+    return crossings if len(crossings) >= counted else None
+
+
+def parse_interaction(report: str) -> list[ClockPair] | None:
+    table = re.search(r"^From Clock +To Clock .*\n[- ]+\n((?:.+\n)*)(?:\n|\Z)", report, re.M)
+    if not table:
+        return None
+    pairs = []
+    cells: list[str] = []
+    for line in table[1].splitlines():
+        cells += spaced(line)
+        if len(cells) > 3:  # a long clock name pushes the rest of its row to the next line
+            pairs.append(ClockPair(cells[0], cells[1], cells[-1]))
+            cells = []
+    return None if cells else pairs

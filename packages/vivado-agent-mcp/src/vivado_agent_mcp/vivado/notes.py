@@ -1,0 +1,52 @@
+"""What is known of a run's launch: Vivado's `gen_run.xml`, and our own note beside it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fpga_mcp_core import ToolError, processes
+from vivado_agent_mcp import stored
+from vivado_agent_mcp.vivado.project import FileSet, Project, Run, Strategy, read_xml
+
+NOTE = "vivado-agent.launch.json"
+
+
+class Note(stored.Record):
+    """Kept in the run's folder, so that a reset by anyone removes it."""
+
+    job_id: str
+    launcher: processes.Identity
+    remote: bool = False
+    begun_before: float = 0
+    """The begin marker's date before the launch. While that stands, the run is queued."""
+    launch_time: int = 0
+    inputs: dict[str, str] = {}
+    """SHA-256 by path, relative to the project's folder."""
+
+
+def read(folder: Path) -> Note | None:
+    return stored.read(Note, folder / NOTE)
+
+
+@dataclass(frozen=True)
+class AtLaunch:
+    time: int
+    part: str
+    sources: FileSet | None
+    constraints: FileSet | None
+    strategy: Strategy | None
+
+
+def at_launch(project: Project, run: Run) -> AtLaunch | None:
+    try:
+        root = read_xml(run.folder / "gen_run.xml", "GenRun")
+    except (FileNotFoundError, ToolError):
+        return None
+    sets = {it.get("Name"): project.read_fileset(it) for it in root.iterfind("FileSet")}
+    time = root.get("LaunchTime", "")
+    return AtLaunch(
+        time=int(time) if time.isdecimal() else 0,
+        part=root.get("LaunchPart", ""),
+        sources=sets.get("sources"),
+        constraints=sets.get("constrs_in"),
+        strategy=None if root.find("Strategy") is None else project.read_strategy(root),
+    )

@@ -1,0 +1,68 @@
+# What the server asks of its Vivado session. Plain Tcl 8.5.
+
+proc ::agent::project_path {} {
+    if {[catch {current_project} project] || $project eq ""} {
+        return ""
+    }
+    return [file join [get_property DIRECTORY $project] [get_property NAME $project].xpr]
+}
+
+proc ::agent::open_alone {path upgrade} {
+    variable may_upgrade $upgrade
+    # A second open_project would keep the first one open.
+    if {[file exists [project_path]]} {
+        close_project
+    }
+    set failed [catch {open_project $path} result]
+    set may_upgrade 0
+    if {$failed} {
+        error $result
+    }
+}
+
+# get_runs takes a pattern, and a run's name is not one.
+proc ::agent::run_named {name} {
+    foreach run [get_runs] {
+        if {[get_property NAME $run] eq $name} {
+            return $run
+        }
+    }
+    error "The open project has no run $name."
+}
+
+proc ::agent::out_of_date {} {
+    set names {}
+    foreach run [get_runs] {
+        if {[string is true -strict [get_property NEEDS_REFRESH $run]]} {
+            lappend names [get_property NAME $run]
+        }
+    }
+    return [join $names \n]
+}
+
+# launch_runs would do this itself, and so make a run stale that has just been reset.
+proc ::agent::generate_block_designs {} {
+    foreach design [get_files -quiet -norecurse *.bd] {
+        generate_target all [get_files [list $design]]
+    }
+}
+
+proc ::agent::reset {name args} {
+    reset_run [run_named $name] {*}$args
+}
+
+proc ::agent::launch {name args} {
+    launch_runs [run_named $name] {*}$args
+}
+
+# Runs each command on a checkpoint, which opens as a project of its own.
+proc ::agent::on_checkpoint {checkpoint commands} {
+    set home [current_project]
+    open_checkpoint $checkpoint
+    set failed [catch {foreach command $commands {{*}$command}} result]
+    close_project
+    current_project $home
+    if {$failed} {
+        error $result
+    }
+}

@@ -1,0 +1,94 @@
+"""A copy of the example project, and a server whose Vivado is the stand-in."""
+
+import shutil
+import time
+from contextlib import contextmanager
+
+import psutil
+
+from fpga_mcp_core import processes
+from tests.support import EXAMPLE, ROOT, connect, require
+
+STANDIN = ROOT / "tests" / "standins" / "vivado" / "bin" / "vivado"
+
+
+def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.03)
+    return value
+
+
+def finish(client, reply):
+    """Follow a launch until its job ends."""
+    assert reply["ok"], reply
+    while reply["evidence"]["state"] in ("queued", "running"):
+        reply = client.follow(reply["recommended_actions"][0])
+    return reply
+
+
+def complete(client, tool, **arguments):
+    reply = finish(client, client.call(tool, **arguments))
+    assert reply["evidence"]["state"] == "complete", reply
+    return reply
+
+
+def checks(reply):
+    return {check["name"]: check for check in reply["evidence"]["checks"]}
+
+
+class Bench:
+    def __init__(self, scratch, vivado=STANDIN, tclsh="tclsh8.6", name="uart_led"):
+        self.folder = scratch / name
+        self.home = scratch / "home"
+        self.control = scratch / "control"
+        self.control.mkdir()
+        shutil.copytree(EXAMPLE, self.folder, ignore=shutil.ignore_patterns("build"))
+        self.xpr = self.folder / "build" / "uart_led.xpr"
+        self.runs = self.xpr.with_suffix(".runs")
+        self.env = {"VIVADO_PATH": vivado, "STANDIN_CONTROL": self.control}
+        if vivado == STANDIN:
+            self.env["STANDIN_TCLSH"] = require(tclsh)
+
+    @contextmanager
+    def server(self, **env):
+        with connect("vivado-agent-mcp", self.folder, self.home, self.env | env) as client:
+            if not self.xpr.exists() and "STANDIN_START" not in env:
+                complete(client, "run_script", script="create_project.tcl")
+            yield client
+
+    def route(self, client):
+        complete(client, "run_synthesis")
+        complete(client, "run_implementation")
+
+    def edit(self, name, old, new):
+        path = self.folder / name
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new, 1))
+
+    def configure(self, toml):
+        path = self.home / "config" / "vivado-agent" / "config.toml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(toml)
+
+    def tell(self, name, content=""):
+        """Leave the stand-in an instruction, such as `route_design.hold`."""
+        (self.control / name).write_text(content)
+        return self.control / name
+
+    def reach(self, run, step):
+        log = self.runs / run / "runme.log"
+        until(lambda: log.exists() and f"Command: {step}" in log.read_text().split("*** Run")[-1])
+
+    def processes(self):
+        """Everything that a server of this bench started, and the servers."""
+        return processes.marked("STANDIN_CONTROL", str(self.control))
+
+    def session_processes(self):
+        return [it for it in self.processes() if "-nojournal" in it.cmdline()]
+
+    def clean_up(self):
+        for process in self.processes():
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                processes.kill([process], 0.2)
