@@ -83,6 +83,8 @@ module fifo (input clk,
     wr_ptr <= wr_ptr + 1; // @wr_ptr=
     {full, head.valid} <= 0; // @full=
   end
+  logic [7:0] rom [4];
+  initial $readmemh("rom.hex", rom); // @rom=
   if (1) begin
     wire spare = 1; // @spare
   end
@@ -175,6 +177,7 @@ def test_a_path_leads_to_its_declaration(library, path, declared):
         ("top.u_core.go", ["go=>", "start="]),
         ("top.led", ["done=>", "done="]),
         ("fifo.full", ["full="]),
+        ("fifo.rom", ["rom="]),
         ("flop.q", ["q="]),
         ("wr_ptr", ["wr_ptr="]),
         ("done", ["done="]),

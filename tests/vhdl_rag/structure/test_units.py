@@ -153,6 +153,24 @@ end;"""
     assert where(library.find("leaf").evidence["definitions"]) == [("l.vhd", 1)]
 
 
+def test_instances_are_found_in_an_interface_and_not_among_attributes():
+    vhdl = """architecture a of e is begin
+g : for i in 1 to 2 generate
+  attribute keep : boolean;
+  attribute keep of u : label is true;
+begin
+  u : LUT4 port map (a);
+end generate;
+end;"""
+    library = Memory(
+        {"i.sv": "interface i; apb b(); endinterface", "e.vhd": f"entity e is end;\n{vhdl}"}
+    )
+    for unit, inside in [("i", ["apb"]), ("e", ["LUT4"])]:
+        assert [
+            each["unit"] for each in library.tree(unit).evidence["tree"][0]["children"]
+        ] == inside
+
+
 def test_verilog_names_keep_their_case():
     library = Memory(
         {"a.v": "module Leaf; endmodule\nmodule leaf; endmodule\nmodule t; Leaf u(); endmodule"}

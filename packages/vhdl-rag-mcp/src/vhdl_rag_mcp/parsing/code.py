@@ -8,7 +8,7 @@ from tree_sitter import Node
 from vhdl_rag_mcp.parsing import lexing, outline, syntax, vivado_ip
 from vhdl_rag_mcp.parsing.chunking import cut_code, mark_definitions
 from vhdl_rag_mcp.parsing.model import Parsed
-from vhdl_rag_mcp.parsing.syntax import field, line, spelling
+from vhdl_rag_mcp.parsing.syntax import field, first_child, line, spelling
 
 _GRAMMARS = {"c", "cpp", "python", "tcl", "bash", "make", "cmake", "rust", "go", "scala"}
 _GRAMMARS |= {"java", "javascript", "typescript", "perl", "lua", "matlab"}
@@ -71,7 +71,7 @@ def _name(node: Node) -> str:
     if not (declarator := node.child_by_field_name("declarator")):
         if node.type in ("function_def", "macro_def"):
             return spelling(next(syntax.descendants(node, "argument"), None))
-        return field(node, "type") or spelling(node.named_child(0))[:60]
+        return field(node, "type") or spelling(first_child(node))[:60]
     while not declarator.type.endswith(("identifier", "_name")) and declarator.named_child_count:
         declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]
     return spelling(declarator).rpartition("::")[2]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 _BLOCK = r"/\*(?s:.*?)(?:\*/|\Z)"
-_DOUBLE = r'"(?:[^"\\\n]|\\(?s:.))*+"'
-_SINGLE = r"'(?:[^'\\\n]|\\.)*+'"
+# A string that is never closed ends with its line: trying each later quote would take n^2 time.
+_DOUBLE = r'"(?:[^"\\\n]|\\(?s:.))*+"?'
+_SINGLE = r"'(?:[^'\\\n]|\\.)*+'?"
 _HASH = r"#(?<![^\s;]#).*"
 
 # A number's tail (`8'hFF`, `x"1F"`, `10ns`) is not a name.

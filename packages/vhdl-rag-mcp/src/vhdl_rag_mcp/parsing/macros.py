@@ -17,7 +17,7 @@ _DIRECTIVE = re.compile(
     r"|(?P<macro>\w+))"
 )
 _ARGUMENTS = re.compile(r"[ \t]*\(")
-_PARENTHESIS = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[()]')
+_PARENTHESIS = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[()]')
 _LINE_END = re.compile(r"[ \t]*(;|$)", re.MULTILINE)
 _LONGEST_LIST = 100_000
 

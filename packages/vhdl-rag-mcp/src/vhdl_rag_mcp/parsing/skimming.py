@@ -22,7 +22,9 @@ _VERILOG_UNIT = re.compile(
     r"\n[ \t]*+(module|interface|program|package|primitive)\s+(?!class\b)"
     r"(?:automatic\s+|static\s+)?(\w+)()"
 )
-_VERILOG_INSTANCE = re.compile(r"\n[ \t]*+([A-Za-z_]\w*+)(?:\s*+#\s*+\(|(?=\s++\w++\s*+[(\[]))")
+_VERILOG_INSTANCE = re.compile(
+    r"\n[ \t]*+(?:\(\*[^*\n]*+\*\)[ \t]*+)?([A-Za-z_]\w*+)(?:\s*+#\s*+\(|(?=\s++\w++\s*+[(\[]))"
+)
 _VERILOG_LABEL = re.compile(r"\s*+([A-Za-z_]\w*+)\s*+(?:\[[^\]\n]*\]\s*+)?\(")
 
 

@@ -64,6 +64,10 @@ def child(node: Node | None, *types: str) -> Node | None:
     return None
 
 
+def first_child(node: Node) -> Node | None:
+    return node.named_child(0) if node.named_child_count else None
+
+
 def children(node: Node | None, *types: str) -> list[Node]:
     return [part for part in node.named_children if part.type in types] if node else []
 

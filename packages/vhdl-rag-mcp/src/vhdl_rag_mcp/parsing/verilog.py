@@ -7,7 +7,15 @@ from tree_sitter import Node
 
 from vhdl_rag_mcp.parsing import syntax
 from vhdl_rag_mcp.parsing.design import Assignment, Connection, Declaration, Instance, Name, Scope
-from vhdl_rag_mcp.parsing.syntax import child, children, field, last_line, line, spelling
+from vhdl_rag_mcp.parsing.syntax import (
+    child,
+    children,
+    field,
+    first_child,
+    last_line,
+    line,
+    spelling,
+)
 
 _SCOPES = {
     "module_declaration": "module",
@@ -94,7 +102,7 @@ def _identifier(node: Node | None) -> str:
 def _scope_name(node: Node) -> str:
     if node.type == "class_constructor_declaration":
         return "new"
-    first = node.named_child(0)
+    first = first_child(node)
     header = first if first and first.type.endswith(("header", "ansi_declaration")) else node
     return field(header, "name").removeprefix("\\") or _identifier(header)
 
@@ -105,7 +113,7 @@ def _block_name(node: Node) -> str:
 
 
 def _scope(node: Node, outer: Scope) -> Scope:
-    start = line(child(node.named_child(0), "module_keyword") or node)  # after any attributes
+    start = line(child(first_child(node), "module_keyword") or node)  # after any attributes
     scope = outer.open(_SCOPES[node.type], _scope_name(node), start, last_line(node))
     scope.damaged = node.has_error
     return scope
@@ -187,7 +195,7 @@ def _object(node: Node, scope: Scope) -> None:
     if definition := child(node, "type_declaration"):
         if name := definition.child_by_field_name("type_name"):
             members = _members(definition)
-            base = "" if members else spelling(definition.named_child(0))
+            base = "" if members else spelling(first_child(definition))
             declared = Declaration(spelling(name), "type", line(name), base, members=members)
             scope.declarations.append(declared)
         return
@@ -209,7 +217,7 @@ def _parameter_list(node: Node, scope: Scope) -> None:
         if inner:
             kind = _OBJECTS[inner.type]
         scope.declarations += _objects(inner or item, kind) or [
-            _declarator(each, each.named_children[0], kind, "")
+            _declarator(each, first_child(each) or each, kind, "")
             for each in children(item, "param_assignment")
         ]
     scope.lists_generics = True
@@ -266,6 +274,7 @@ def _join_ports(unit: Scope) -> None:
 
 
 def _instances(node: Node, scope: Scope) -> list[tuple[Instance, Node]]:
+    node = child(node, node.type) or node  # the grammar nests one that stands in an interface
     unit = _identifier(node)
     found = [
         (Instance(_identifier(child(each, "name_of_instance")), unit, line(node)), each)
@@ -311,8 +320,14 @@ def _target(node: Node, scope: Scope) -> None:
 def _call(node: Node, scope: Scope) -> None:
     arguments = children(child(node, "list_of_arguments"), "expression")
     connections = [Connection(at, _names(spelling(a)), line(a)) for at, a in enumerate(arguments)]
-    called = spelling(node.named_child(0))
+    called = spelling(first_child(node))
     scope.calls.append(Instance("", called, line(node), connections=connections))
+
+
+def _system_call(node: Node, scope: Scope) -> None:
+    arguments = children(child(node, "list_of_arguments"), "expression")
+    if spelling(first_child(node)).startswith("$readmem") and len(arguments) > 1:
+        scope.assignments += [Assignment(n, line(node)) for n in _names(spelling(arguments[1]))]
 
 
 def _loop_variable(node: Node, scope: Scope) -> None:
@@ -344,4 +359,5 @@ _THOROUGH = _READERS | {
     "loop_statement": _loop,
     "tf_port_list": _port_list,
     "tf_call": _call,
+    "system_tf_call": _system_call,
 }

@@ -15,7 +15,15 @@ from vhdl_rag_mcp.parsing.design import (
     Scope,
     Use,
 )
-from vhdl_rag_mcp.parsing.syntax import child, children, field, last_line, line, spelling
+from vhdl_rag_mcp.parsing.syntax import (
+    child,
+    children,
+    field,
+    first_child,
+    last_line,
+    line,
+    spelling,
+)
 
 _SCOPES = {
     "entity_declaration": "entity",
@@ -86,7 +94,7 @@ def label(node: Node) -> tuple[str, str]:
     if kind in _SUBPROGRAMS:
         return _signature(node)[:2]
     if kind == "type_declaration":
-        return "type", spelling(node.named_child(0))
+        return "type", spelling(first_child(node))
     if kind == "component_instantiation_statement":
         return "instance", _label(node)
     if kind in _BRANCHES and not _EDGE.search((opening := syntax.opening(node)).encode()):
@@ -95,14 +103,14 @@ def label(node: Node) -> tuple[str, str]:
 
 
 def _label(node: Node) -> str:
-    first = node.named_child(0)
+    first = first_child(node)
     return spelling(first).rstrip(": ") if first and first.type == "label_declaration" else ""
 
 
 def _scope_name(node: Node) -> str:
     if node.type == "architecture_definition":
         return field(node, "entity")
-    return _label(node) if node.type.endswith("statement") else spelling(node.named_child(0))
+    return _label(node) if node.type.endswith("statement") else spelling(first_child(node))
 
 
 def _scope(node: Node, outer: Scope) -> Scope:
@@ -182,7 +190,7 @@ def _interface(kind: str) -> Callable[[Node, Scope], None]:
 
 
 def _named(node: Node, scope: Scope) -> Scope | None:
-    declared = Declaration(spelling(node.named_child(0)), _NAMED[node.type], line(node))
+    declared = Declaration(spelling(first_child(node)), _NAMED[node.type], line(node))
     if body := child(node, "protected_type_declaration", "protected_type_body"):
         return scope.open("type", declared.name, line(node), last_line(body))
     if record := child(node, "record_type_definition"):
@@ -245,8 +253,13 @@ def _call(node: Node, scope: Scope) -> None:
     if arguments := child(child(name, "parenthesis_group"), "association_or_range_list"):
         called = spelling(name).partition("(")[0].strip().rpartition(".")[2]
         scope.calls.append(Instance("", called, line(node), connections=_connections(arguments)))
-    elif _label(node) and node.type.startswith("concurrent"):
+    elif _label(node) and node.type.startswith("concurrent") and not _near_error(node):
         _instance(node, scope)
+
+
+def _near_error(node: Node) -> bool:
+    """Where the grammar gave up on `attribute`, the next `keep : boolean;` looks like a call."""
+    return bool(node.parent and node.parent.has_error)
 
 
 def _connections(associations: Node | None) -> list[Connection]:

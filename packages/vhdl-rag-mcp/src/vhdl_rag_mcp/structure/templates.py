@@ -47,18 +47,34 @@ def _vhdl(interface: Interface, library: str) -> Template:
         ]
         for items in (interface.generics, interface.ports)
     )
-    if not native:  # one whose default VHDL cannot say is best left to that default
-        generics = [generic for generic in generics if generic.type]
+    borrowed: list[Declaration] = []
+    if not native:
+        generics, borrowed = _sayable(generics, ports)
     lines = [f"u_{unit.name} : {f'entity {library}.' if native else ''}{unit.name}"]
     for clause, names in (("generic", generics), ("port", ports)):
         if rows := _aligned(((each.name, f"=> {each.name}") for each in names), "    "):
             lines += [f"  {clause} map (", ",\n".join(rows), "  )"]
-    declarations = [] if native else _component(unit.name, generics, ports)
+    declarations = [_vhdl_constant(each) for each in borrowed]
+    declarations += [] if native else _component(unit.name, generics, ports)
     declarations += [_vhdl_constant(generic) for generic in generics]
     declarations += _aligned(((f"signal {port.name}", _vhdl_signal(port)) for port in ports), "")
     return Template(
         _vhdl_context(interface, library), "\n".join(declarations), "\n".join(lines) + ";"
     )
+
+
+def _sayable(
+    generics: list[Declaration], ports: list[Declaration]
+) -> tuple[list[Declaration], list[Declaration]]:
+    """A module's generics that VHDL can pass, and the other names that its ports' widths need.
+
+    A generic whose default VHDL cannot say is best left to that default.
+    """
+    kept = [generic for generic in generics if generic.type]
+    widths = " ".join(port.type.partition("(")[2] for port in ports)
+    known = {"ieee", "math_real", "ceil", "log2", "integer", "real", *(each.name for each in kept)}
+    others = (name for name in lexing.VHDL.identifiers(widths) if name not in known)
+    return kept, [Declaration(name, "constant", 0, "integer") for name in others]
 
 
 def _is_unconstrained(vhdl_type: str) -> bool:
@@ -83,7 +99,7 @@ def _vhdl_constant(generic: Declaration) -> str:
         value = "(others => '0')"
     else:
         value = _PLACEHOLDERS.get(kind, '"0"' if _is_unconstrained(kind) else f"{kind}'left")
-    return f"constant {generic.name} : {generic.type} := {value};  -- no default: choose a value"
+    return f"constant {generic.name} : {generic.type} := {value};  -- set this value"
 
 
 def _vhdl_context(interface: Interface, library: str) -> str:
@@ -129,7 +145,7 @@ def _as_vhdl(each: Declaration) -> Declaration:
         return Declaration(
             name, each.kind, each.line, "integer" if is_integer else "", default=value
         )
-    data_type = each.type + each.dimensions
+    data_type = (each.type + each.dimensions).replace("`", "")
     if bits := _VERILOG_BITS.fullmatch(data_type):
         left, right = (
             re.sub(r"\$clog2\(([^()]*)\)", _CLOG2, x or "").strip() for x in bits.groups()
@@ -148,7 +164,7 @@ def _verilog(interface: Interface) -> Template:
     for each in (item.declaration for item in interface.generics):
         default = {"true": "1", "false": "0"}.get(each.default.lower(), each.default)
         words = ["localparam", each.type * native, each.name + each.dimensions, "=", default or "1"]
-        note = "" if default else "  // no default: choose a value"
+        note = "" if default else "  // set this value"
         declarations.append(f"{' '.join(filter(None, words))};{note}")
     declarations += [_verilog_signal(item.declaration, native) for item in interface.ports]
     context = [f"import {use.name}::*;" for use in interface.uses if native]
