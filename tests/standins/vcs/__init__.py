@@ -32,7 +32,8 @@ def _icarus(options, image):
     )
     for file, line, cause in re.findall(r"(?m)^(.+?):(\d+): (.*)", done.stderr)[:1]:
         print(
-            f'Error-[SE] Syntax error\n  Following verilog source has syntax error :\n  "{file}", {line}: {cause}'
+            f"Error-[SE] Syntax error\n  Following verilog source has syntax error :\n"
+            f'  "{file}", {line}: {cause}'
         )
     return done.returncode
 

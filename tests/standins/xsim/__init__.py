@@ -91,7 +91,7 @@ def launch(arguments):
     """Compiles the files of a project's sets that are in the top's language."""
     project, top = Path(arguments[0]), arguments[1]
     files = [
-        project.parent / name for name in re.findall(r'\$PPRDIR/(.*?\.sv)"', project.read_text())
+        project.parent / name for name in re.findall(r'\$PPRDIR/([^"]*\.sv)"', project.read_text())
     ]
     elaborate = ["-debug", "typical", f"work.{top}", "-s", "behav"]
     return xvlog(list(map(str, files))) or xelab(elaborate)
@@ -112,7 +112,8 @@ def kernel(arguments):
             r"(.+):\d+:\d+:@(\d+)(\w+):\(\w+ (\w+)\): (.*)", log
         ):
             print(
-                f"{level.title()}: {message}\nTime: {time} {unit}  Iteration: 0  Process: /{top}/p  File: {file}"
+                f"{level.title()}: {message}\nTime: {time} {unit}  Iteration: 0"
+                f"  Process: /{top}/p  File: {file}"
             )
         return 0
     dump = f'$dumpfile("{wave}"); $dumpvars(0, {top});' if wave else ""
@@ -121,8 +122,8 @@ def kernel(arguments):
     _run("iverilog", "-g2012", "-o", "image", "-s", top, "-s", "dump", *options, "dump.sv")
     print(re.sub(
         r"(ERROR|FATAL): (.+):(\d+): (.*)\n +Time: (\d+) Scope: (\S+)",
-        lambda m: f"{m[1].title()}: {m[4]}\nTime: {m[5]} ps  Iteration: 0  Process: /{m[6]}/Initial1"
-        f"  Scope: {m[6]}  File: {m[2]} Line: {m[3]}",
+        lambda m: f"{m[1].title()}: {m[4]}\nTime: {m[5]} ps  Iteration: 0"
+        f"  Process: /{m[6]}/Initial1  Scope: {m[6]}  File: {m[2]} Line: {m[3]}",
         re.sub(r"VCD .*\n", "", _run("vvp", "-n", "image", *plusargs)[1]),
     ))  # fmt: skip
     return 0

@@ -32,18 +32,25 @@ def test_real_logs(client, name):
     ("log", "time", "file", "line"),
     [
         ("ERROR: [VRFC 10-4982] syntax error near 'end' [./a.vhd:9]", None, "./a.vhd", 9),
-        ("Error: bad\nTime: 5 ns  Iteration: 0  Process: /tb/p  Scope: tb  File: C:/my p/t.sv Line: 4", "5ns", "C:/my p/t.sv", 4),
+        ("Error: bad\nTime: 5 ns  Iteration: 0  Process: /tb/p  Scope: tb"
+         "  File: C:/my p/t.sv Line: 4", "5ns", "C:/my p/t.sv", 4),
         ("# ** Error: tb.v(12): (vlog-2730) Undefined variable: 'q'.", None, "tb.v", 12),
         ("# ** Error: oops\n#    Time: 20 ps  Iteration: 1  Instance: /tb", "20ps", None, None),
-        ('Error-[SE] Syntax error\n  Following verilog source has syntax error :\n  "a.sv", 3: token', None, "a.sv", 3),
-        ("Error-[IND] Identifier not declared\nrtl/a.sv, 31\n  Identifier 'q'", None, "rtl/a.sv", 31),
-        ("xmsim: *E,ASRTST (./tb.sv,8): (time 30 NS) Assertion tb.p has failed", "30ns", "./tb.sv", 8),
+        ('Error-[SE] Syntax error\n  Following verilog source has syntax error :\n'
+         '  "a.sv", 3: token', None, "a.sv", 3),
+        ("Error-[IND] Identifier not declared\nrtl/a.sv, 31\n  Identifier 'q'",
+         None, "rtl/a.sv", 31),
+        ("xmsim: *E,ASRTST (./tb.sv,8): (time 30 NS) Assertion tb.p has failed",
+         "30ns", "./tb.sv", 8),
         ("# UVM_ERROR t.sv(4) @ 12.5ns: uvm_test_top [X] no", "12500ps", "t.sv", 4),
         ("C:\\p\\a.vhd:3:9:error: no declaration for \"q\"", None, "C:\\p\\a.vhd", 3),
         ("\x1b[31m[120 ns] ERROR: crc\x1b[0m", "120ns", None, None),
         ("Mismatch at 40ns: 3 /= 4", "40ns", None, None),
         ("tb.vhd:9:5:@2us:(report note): TEST FAILED", "2000ns", "tb.vhd", 9),
         ("check 3 ... FAIL", None, None, None),
+        ("PASS: 12 FAIL: 2", None, None, None),
+        ("ERROR: wanted a count of errors: 0", None, None, None),
+        ("simulation finished @5ns with status 1", "5ns", None, None),
         ("TIMEOUT", None, None, None),
         ("Finished with 2 errors", None, None, None),
         ("UVM_ERROR :    3", None, None, None),
@@ -58,7 +65,8 @@ def test_a_failure_outweighs_a_later_pass(log, time, file, line):
     "line",
     ["Errors: 0, Warnings: 2", "ERROR COUNT = 0", "Error injection enabled", "state = ERROR",
      "PASS: 12 FAIL: 0", "12 passed, 0 failed", "a.vhd:3:1:warning: unused", "TIMEOUT = 100",
-     "UVM_INFO a.sv(1) @ 0: env [X] sending an ERROR response", "Compiling error_fifo.vhd"],
+     "UVM_INFO a.sv(1) @ 0: env [X] sending an ERROR response", "Compiling error_fifo.vhd",
+     "a.vhd:3:1:warning: hides\n  error: out bit;\n  ^"],
 )  # fmt: skip
 def test_talk_of_errors_is_no_failure(line):
     assert judge(f"{line}\nTEST PASSED\n", Patterns()).verdict == "PASSED"
@@ -117,7 +125,8 @@ def test_junit(client, tmp_path):
 
 
 PIECES = ["ERROR", "Error", ": ", "tb.vhd", ":7", "@5ns", "\n", " ", "** ", "Time: ", "9" * 40, '"',
-          "UVM_", "(", ")", "fail (P=0 S=0 F=1 T=1) ", "%", "[", "]", "İ", "File: ", "# "]  # fmt: skip
+          "UVM_", "(", ")",
+          "fail (P=0 S=0 F=1 T=1) ", "%", "[", "]", "İ", "File: ", "# "]  # fmt: skip
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))

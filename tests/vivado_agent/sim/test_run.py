@@ -6,11 +6,28 @@ import pytest
 from tests.standins import vcs, verdi, xsim
 from tests.support import connect, require
 
-RUNAWAY = {
-    "ghdl": ("tb.vhd", "entity tb is end;\narchitecture a of tb is signal c : bit; begin\n"
-             "c <= not c after 5 ns; process begin report \"TEST PASSED\"; wait; end process; end;"),
-    "icarus": ("tb.sv", 'module tb; reg c = 0; always #5 c = ~c; initial $display("TEST PASSED"); endmodule'),
-}  # fmt: skip
+VHDL_RUNAWAY = """entity tb is end;
+architecture a of tb is signal c : bit; begin
+  c <= not c after 5 ns;
+  process begin report "TEST PASSED"; wait; end process;
+end;
+"""
+VERILOG_RUNAWAY = """module tb;
+  reg c = 0;
+  always #5 c = ~c;
+  initial $display("TEST PASSED");
+endmodule
+"""
+RUNAWAY = {"ghdl": ("tb.vhd", VHDL_RUNAWAY), "icarus": ("tb.sv", VERILOG_RUNAWAY)}
+MATRIX = """entity tb is end;
+architecture a of tb is
+  type matrix is array (0 to 1, 0 to 1) of bit;
+  signal m : matrix;
+  signal c : bit := '1';
+begin
+  process begin wait for 5 ns; assert c = '0'; wait; end process;
+end;
+"""
 ARGUMENTS = """`include "sum.svh"
 module tb #(parameter N = 0); int k = 0; reg [7:0] rom[1];
   initial begin
@@ -190,6 +207,22 @@ def test_a_projects_simulation_set(client, example):
     assert "pwm.sv" in found["left_out"]
 
 
+@pytest.mark.parametrize(
+    ("message", "verdict"), [("Simulation finished!", "PASSED"), ("Test ended too early", "FAILED")]
+)
+def test_vhdl_that_stops_itself_with_a_failure(client, tmp_path, message, verdict):
+    require("ghdl")
+    stop = f'process begin wait for 5 ns; report "{message}" severity failure; end process;'
+    (tmp_path / "tb.vhd").write_text(f"entity tb is end; architecture a of tb is begin {stop} end;")
+    assert client.call("run_sim", sources=[str(tmp_path)])["evidence"]["verdict"] == verdict
+
+
+def test_a_design_that_ghw_cannot_hold_still_gets_a_readable_dump(client, tmp_path):
+    require("ghdl")
+    (tmp_path / "tb.vhd").write_text(MATRIX)
+    assert client.call("run_sim", sources=[str(tmp_path)])["evidence"]["signals"] == ["tb.c"]
+
+
 def test_mistakes_are_named(client, example):
     assert "tb_fifo_pwm and tb_uart_rx" in run(client, example, "")["summary"]
     assert run(client, example, "tb_uart")["evidence"]["nearest"][0] == "tb_uart_rx"
@@ -209,7 +242,11 @@ def test_vunit_and_a_rerun_of_the_failing_test_with_waves(client, tmp_path):
     regression, rerun, query = found
     assert regression["tests"] == {"passed": 1, "failed": 1, "unknown": 0}
     assert rerun["tests"] == {"passed": 0, "failed": 1, "unknown": 0}
-    assert (query["at"], query["value"], symbol) == ("10ns", "0x00000003", "tb_a.count")
+    assert (rerun["first_failure"]["time"], query["value"], symbol) == (
+        "10ns",
+        "0x00000003",
+        "tb_a.count",
+    )
     assert len(list(tmp_path.iterdir())) == 3
 
     (tmp_path / "copy.log").write_bytes(Path(regression["log_path"]).read_bytes())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fpga_mcp_core import ToolError, text
-from vivado_agent_mcp import jobs, stored
+from vivado_agent_mcp import jobs
 from vivado_agent_mcp.sim import clues, flows, results
 from vivado_agent_mcp.sim.launch import Launch
 from vivado_agent_mcp.sim.log import Failure, Outcome, Patterns, Verdict
@@ -55,7 +55,11 @@ def _patterns(folder: Path, passed: str) -> Patterns:
 
 def of_logs(path: Path, wave: Path | None, pass_pattern: str) -> Diagnosis:
     root = path if path.is_dir() else path.parent
-    diagnosis = Diagnosis(results.read(path, _patterns(root, pass_pattern)), Path.cwd(), wave)
+    tests = results.read(path, _patterns(root, pass_pattern))
+    if not tests:
+        message = f"{path} holds no *.log, transcript, VUnit output or JUnit file. Name the log."
+        raise ToolError("NO_LOGS", message)
+    diagnosis = Diagnosis(tests, Path.cwd(), wave)
     if wave is None and diagnosis.verdict == "FAILED":
         diagnosis.wave = _dump_beside(diagnosis.worst, alone=len(diagnosis.tests) == 1)
     return _located(diagnosis)
@@ -80,22 +84,24 @@ def of_job(
     since = job.created - _CLOCK_SLACK_SECONDS
     tests = results.read(job.log, own)
     if launch.results:
-        if launch.results.exists():
-            found = results.read(launch.results, own)
-            fresh = [test for test in found if stored.modified(test.path) >= since]
-            tests = (
-                fresh
-                if any(test.name for test in fresh) or not tests[0].outcome.failures
-                else tests
-            )
-        if not tests or (tests[0].path == job.log and not tests[0].outcome.failures):
-            tests = [Test("", job.log, Outcome("UNKNOWN", f"it did not write {launch.results}"))]
+        reported = results.read(launch.results, own, since)
+        # With no test reported, the job's own log may show why: a compile error, say.
+        if any(test.name for test in reported) or not tests[0].outcome.failures:
+            silent = Outcome("UNKNOWN", f"it wrote no results in {launch.results}")
+            tests = reported or [Test("", job.log, silent)]
     diagnosis = Diagnosis(tests, launch.root, wave)
-    if diagnosis.verdict != "FAILED" and (ending := _ending(job, launch, status)):
+    on_purpose = not launch.flow and not status.limit and tests[0].outcome.stopped_by_failure
+    if (
+        diagnosis.verdict != "FAILED"
+        and not on_purpose
+        and (ending := _ending(job, launch, status))
+    ):
         diagnosis.tests = [Test("", job.log, ending)]
     if wave is None and len(diagnosis.tests) == 1:
         dumps = (dump for folder in launch.wave_folders for dump in clues.dumps_in(folder, since))
-        diagnosis.wave = next(dumps, None)
+        # GHDL, when killed, leaves a dump that nothing can read.
+        unfinished = status.limit and job.details.get("simulator") == "ghdl"
+        diagnosis.wave = next((d for d in dumps if not unfinished or d.suffix == ".vcd"), None)
     return _located(diagnosis)
 
 
@@ -106,7 +112,9 @@ def _ending(job: jobs.Job, launch: Launch, status: jobs.Status) -> Outcome | Non
             f"time limit of {job.time_limit:g} s" if status.limit == "time" else "limit of output"
         )
         return Outcome(
-            "UNKNOWN", f"it was stopped at the {limit}. Look for a missing $finish or a hang"
+            "UNKNOWN",
+            f"it was stopped at the {limit}. Look for a missing $finish or a "
+            "hang; with stop_time, the run ends in good order and leaves a whole dump",
         )
     if status.state == "failed":
         with job.log.open("rb") as file:

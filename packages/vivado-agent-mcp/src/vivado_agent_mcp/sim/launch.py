@@ -62,7 +62,10 @@ def testbench(request: Request, sources: Sources, project: Project | None) -> jo
     needs_vivado = bool(project and gathering.has_vendor_ip(project))
     simulator, program = _choose(request.simulator, sources, home.language, bool(project))
     env = programs.environment(simulator.tool)
-    suffix = _format(request.waves, simulator.formats, simulator.name, "VERDI_HOME" in env)
+    formats = simulator.formats
+    if sources.has_matrix:  # which pywellen cannot read from a GHW
+        formats = tuple(sorted(formats, key="ghw".__eq__))
+    suffix = _format(request.waves, formats, simulator.name, "VERDI_HOME" in env)
     generics = dict(fileset.generics if fileset and top == fileset.top else {})
     generics |= dict(generic.partition("=")[::2] for generic in request.generics)
     plusargs = [f"+{plusarg.removeprefix('+')}" for plusarg in request.plusargs]

@@ -1,7 +1,6 @@
 """Judging a simulation by its log. An exit code of 0 proves nothing."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -16,6 +15,7 @@ from vivado_agent_mcp.waves.errors import WaveError
 Verdict = Literal["PASSED", "FAILED", "UNKNOWN"]
 
 MOST_FAILURES = 10_000
+_MOST_SUSPECT_LINES = 1_000_000
 _HEAD_BYTES, _TAIL_BYTES = 240 << 20, 16 << 20
 _LONGEST_LINE, _LONGEST_MESSAGE, _ENDING = 1000, 20_000, 200_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
@@ -52,6 +52,8 @@ class Outcome:
     simulator: str = ""
     dump: str = ""
     """The waveform file that the log says it wrote."""
+    stopped_by_failure: bool = False
+    """The testbench ended itself with an assertion, so the exit code is not 0."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,8 @@ def read(path: Path, own: Patterns) -> Outcome:
 def judge(log: str, own: Patterns) -> Outcome:
     log = _COLOUR.sub("", log) if "\x1b" in log else log
     log = log.removeprefix("# ").replace("\n# ", "\n")  # Questa's prefix
-    failures, simulator = _failures(log, own)
+    suspects = _suspect_lines(log, own)
+    failures, simulator, stopped = _failures(log, suspects[:_MOST_SUSPECT_LINES], own)
     ends = log[:_ENDING] + log[-_ENDING:]
     known = (name for name, signs in messages.BANNERS.items() if any(s in ends for s in signs))
     framework = next((name for name, (sign, _) in messages.FRAMEWORKS.items() if sign in ends), "")
@@ -84,9 +87,11 @@ def judge(log: str, own: Patterns) -> Outcome:
     dump = re.search(r"info: dumpfile (.+) opened|Create FSDB file '(.+)'", ends)
     verdict: Verdict = "FAILED"
     basis = ""
-    if not failures:
+    if not failures and len(suspects) > _MOST_SUSPECT_LINES:
+        verdict, basis = "UNKNOWN", f"over {_MOST_SUSPECT_LINES} of its lines speak of errors"
+    elif not failures:
         verdict, basis = _ending(log[-_ENDING:], framework, own)
-    return Outcome(verdict, basis, failures, simulator, dump[1] or dump[2] if dump else "")
+    return Outcome(verdict, basis, failures, simulator, dump[1] or dump[2] if dump else "", stopped)
 
 
 def _ending(log: str, framework: str, own: Patterns) -> tuple[Verdict, str]:
@@ -117,7 +122,7 @@ def _rules() -> list[tuple[messages.Rule, re.Pattern[str]]]:
     return [(rule, re.compile(rule.pattern)) for rule in messages.RULES]
 
 
-def _suspect_lines(log: str, own: Patterns) -> Iterator[int]:
+def _suspect_lines(log: str, own: Patterns) -> list[int]:
     """Where lines start that could report a failure: far quicker than trying each rule on all."""
     lower = log.encode("ascii", "replace").lower()  # one byte a character, so offsets agree
     starts = set()
@@ -129,14 +134,15 @@ def _suspect_lines(log: str, own: Patterns) -> Iterator[int]:
     if own.failed:
         found = re.finditer(own.failed, log, re.MULTILINE)
         starts |= {log.rfind("\n", 0, match.start()) + 1 for match in found}
-    return iter(sorted(starts))
+    return sorted(starts)
 
 
-def _failures(log: str, own: Patterns) -> tuple[list[Failure], str]:
+def _failures(log: str, suspects: list[int], own: Patterns) -> tuple[list[Failure], str, bool]:
     failures: list[Failure] = []
     echoes: list[Failure] = []
     simulator, number, counted_to, taken_to, in_earlier_tests = "", 1, 0, 0, 0
-    for start in _suspect_lines(log, own):
+    stopped = False
+    for start in suspects:
         if start < taken_to:
             continue
         if len(failures) >= MOST_FAILURES:
@@ -153,10 +159,21 @@ def _failures(log: str, own: Patterns) -> tuple[list[Failure], str]:
         rule, found = next(((r, m) for r, m in matches if m), (None, None))
         if rule and found and rule.role != "ignore":
             taken_to, simulator = found.end(), simulator or rule.simulator
-            (echoes if rule.role == "echo" else failures).append(_failure(found, rule, number))
+            failure = _failure(found, rule, number)
+            if _stops_on_purpose(failure):
+                stopped = True
+            elif rule.role != "echo":
+                failures.append(failure)
+            elif not (stopped and rule.simulator == "ghdl"):
+                echoes.append(failure)
         elif own.failed and re.search(own.failed, line):
             failures.append(Failure(line.strip(), _own_time(line), log_line=number))
-    return failures or echoes[:1], simulator
+    return failures or echoes[:1], simulator, stopped
+
+
+def _stops_on_purpose(failure: Failure) -> bool:
+    in_vhdl = failure.severity == "fatal" and ".vhd" in (failure.file or "").lower()
+    return in_vhdl and bool(re.fullmatch(messages.STOP_BY_FAILURE, failure.message))
 
 
 def _failure(found: re.Match[str], rule: messages.Rule, log_line: int) -> Failure:

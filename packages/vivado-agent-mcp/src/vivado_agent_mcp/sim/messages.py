@@ -10,7 +10,10 @@ from typing import Literal, NamedTuple
 Role = Literal["failure", "compile", "echo", "ignore"]
 """An echo repeats or sums up failures, so it counts only where none was seen."""
 
-KEYWORDS = ("error", "fatal", "fail", "mismatch", "timeout", "timed out", "sorry:", ".vhd", ": *")
+KEYWORDS = (
+    "error", "fatal", "fail", "mismatch", "timeout", "timed out", "critical", "sorry:", ".vhd",
+    ": *", "with status",
+)  # fmt: skip
 """Every line that a pattern can match holds one of these, in some letter case."""
 
 _PARTS = {
@@ -52,6 +55,7 @@ _RULES: list[tuple[str, Role, str]] = [
     ("ghdl", "echo", r"\S+:error: (?P<message>(?:assertion|report|simulation) failed|"
      r"error during elaboration|compilation error)"),
     ("ghdl", "failure", r"\S+:error: (?P<message>.*?)(?: at <file>:<line>(?::\d+)?)?$"),
+    ("ghdl", "echo", r"(?P<message>simulation \w+ @<time> with status -?[1-9]\d*)"),
     ("verilator", "echo", r"%Error: (?:<file>:<line>: )?(?P<message>Verilog \$stop|Exiting due.*)"),
     ("verilator", "failure", r"\[ *<time>\] %(?P<severity>Error|Fatal): <file>:<line>: "
      r"(?:Assertion failed in <scope>(?::|$) ?)?<message>"),
@@ -96,17 +100,20 @@ _SUBJECT = (
 
 # What a testbench prints by itself: only where the line begins or ends with its verdict.
 _RULES += [
-    ("", "ignore", r".*\b(?i:fail(?:ed|ures?)?|errors?|mismatch(?:es)?)(?: count)?"
-     r" *[:=] *0 *(?:[,.|]|$)(?!.*[1-9])|.*\b0 (?i:failed|errors|failures)\b"),
+    ("", "ignore", r".*\n[ \t|]*\^~*$"),  # source code, quoted in a warning
     ("", "echo", rf"{_NOTE}(?P<message>{_STAMP}(?i:(?:some )?{_SUBJECT}"
      r"[\s:]+(?:has )?fail(?:ed)?\b).*)"),
     ("", "echo", r"(?P<message>.*?(?i:\b(?:errors|failures|mismatches|error count) *[:=] *[1-9]"
      r"|\bwith [1-9]\d* errors?\b).*)"),
+    ("", "ignore", r"(?i:\W*(?:fail(?:ed|ures?)?|errors?|fatal|mismatch)(?: count)? *[:=] *0)"
+     r"(?:[,.|]?$|[,|] | +\w{3,} *[:=])|.*\b0 FAILED\W*$"),
     ("", "failure", rf"{_NOTE}(?P<message>{_STAMP}"
      r"(?:(?:ERROR|FATAL(?:_ERROR)?|FAIL(?:ED|URE)?|MISMATCH|"
      r"TIMEOUT)\b(?! *=)|(?i:(?:error|fatal|fail(?:ed|ure)?|mismatch|timeout)(?:[:!\]]| at\b|$)|"
      r"assertion failed|(?:test |simulation )?timed out|(?:watchdog|test|simulation) timeout)).*"
      r"|.*[\s:.]FAIL(?:ED)?[\s!*=]*$)"),
+    ("", "echo", r"(?P<message>.*?(?i:\bfail(?:ed)? *[:=] *[1-9]|\b[1-9]\d* (?:\w+ )?failed\W*$"
+     r"|\b[1-9]\d* failed,).*)"),
 ]  # fmt: skip
 
 
@@ -141,10 +148,15 @@ PASSED = (
     r"|TESTS=\d+ PASS=[1-9]\d* FAIL=0|UVM_ERROR *: *0\s+UVM_FATAL *: *0"
 )
 ENDED = (
-    rf"(?i)^(?:.*\): |(?:\*\* )?Note: )?[\W\d]*(?:[munpf]s\W+)?"
+    rf"(?i)^(?:.*\): |(?:\*\* )?(?:Note|Failure): )?[\W\d]*(?:[munpf]s\W+)?"
     rf"(?:{_SUBJECT} (?:is )?(?:finished|completed?|done|ended)\b|end of {_SUBJECT}\b)"
     r"|^(?:.*\): )?(?:done|finished)\W*$"
 )
+STOP_BY_FAILURE = (
+    rf"(?i)\W*(?:{_SUBJECT} (?:finished|completed?|done|ended|passed)(?: successfully| ok)?"
+    rf"|end of {_SUBJECT})\W*"
+)
+"""Before 2008, VHDL could only stop a simulation through an assertion of severity failure."""
 FRAMEWORKS = {
     "uvm": ("[RNTST]", "UVM Report Summary"),
     "cocotb": ("cocotb.regression", "** TESTS="),

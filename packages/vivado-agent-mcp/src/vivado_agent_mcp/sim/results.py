@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from fpga_mcp_core import ToolError, call, text
+from vivado_agent_mcp import stored
 from vivado_agent_mcp.sim import log
 from vivado_agent_mcp.sim.log import Failure, Outcome, Patterns
 from vivado_agent_mcp.vivado import locating
@@ -22,9 +23,12 @@ class Test:
     outcome: Outcome
 
 
-def read(path: Path, own: Patterns) -> list[Test]:
+def read(path: Path, own: Patterns, since: float = 0) -> list[Test]:
+    """Files older than `since` are from an earlier run, and are left out."""
     if path.is_dir():
-        return _folder(path, own)
+        return _folder(path, own, since)
+    if stored.modified(path) < since:
+        return []
     if _is_junit(path):
         return _junit(path, own)
     return [Test("", path, log.read(path, own))]
@@ -36,8 +40,9 @@ def _is_junit(path: Path) -> bool:
     return head.lstrip().startswith("<") and "<testsuite" in head
 
 
-def _folder(folder: Path, own: Patterns) -> list[Test]:
-    files = list(locating.files_under(folder, ".xml", "_to_path_mapping.txt", *_LOG_ENDINGS))
+def _folder(folder: Path, own: Patterns, since: float) -> list[Test]:
+    found = locating.files_under(folder, ".xml", "_to_path_mapping.txt", *_LOG_ENDINGS)
+    files = [path for path in found if path.is_file() and stored.modified(path) >= since]
     vunit_names = {
         path.with_name(row.partition(" ")[0]): row.partition(" ")[2]
         for path in files
@@ -60,9 +65,6 @@ def _folder(folder: Path, own: Patterns) -> list[Test]:
             tests[name] = replace(tests[name], path=path)
         elif outcome.failures or not _BUILD_LOG.search(path.stem):
             tests[name] = Test(name, path, outcome)
-    if not tests:
-        message = f"{folder} holds no *.log, transcript, VUnit output or JUnit file. Name the log."
-        raise ToolError("NO_LOGS", message)
     return list(tests.values())
 
 

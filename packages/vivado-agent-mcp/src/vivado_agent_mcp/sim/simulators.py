@@ -114,8 +114,8 @@ def icarus(bench: Bench, program: Path) -> list[Step]:
     vvp = shutil.which("vvp", path=program.parent) or "vvp"
     return [
         bench.step("compile", program, "-o", image, *options, *bench.verilog, bench.probe()),
-        # -N makes $stop a failure instead of a prompt; -i keeps output that a kill would lose.
-        bench.step("run", vvp, "-N", "-i", image, *run, cwd=bench.cwd),
+        # -n makes $stop an end instead of a prompt; -i keeps output that a kill would lose.
+        bench.step("run", vvp, "-n", "-i", image, *run, cwd=bench.cwd),
     ]
 
 

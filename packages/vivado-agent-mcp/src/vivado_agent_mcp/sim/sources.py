@@ -25,6 +25,7 @@ _VERILOG_NOISE = re.compile(r'"[^"\n]*"|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 _VHDL_UNIT = re.compile(r"\b(entity|package|context|configuration)\s+(\w+)\s+(?:is|of)\b")
 _VERILOG_UNIT = re.compile(r"\b(module|program|package)\s+(?:automatic\s+)?(\w+)")
 _VHDL_NEED = re.compile(r"\b\w+\.(\w+)|\b(?:of|body)\s+(\w+)\s+is\b")
+_VHDL_MATRIX = re.compile(r"\barray\s*\((?:[^();,]|\([^();]*\))*,")
 _VERILOG_NEED = re.compile(r"\b(\w+)::()")
 
 
@@ -83,6 +84,11 @@ class Sources:
     @property
     def uses_uvm(self) -> bool:
         return any("uvm_pkg::" in file.code for file in self.of("verilog") + self.of("header"))
+
+    @property
+    def has_matrix(self) -> bool:
+        """A VHDL array of two dimensions."""
+        return any(_VHDL_MATRIX.search(file.code) for file in self.of("vhdl"))
 
     def plus_options(self) -> list[str]:
         """In the spelling that VCS, Verdi and Verilator share."""

@@ -86,7 +86,8 @@ def run_sim(
     """
     place = _path(project_path) if project_path else Path.cwd()
     root = place if place.is_dir() else place.parent
-    if not (flow or sources or file_list or project_path) and (known := flows.load(root).flows):
+    unspecified = place.is_dir() and not (flow or sources or file_list or top)
+    if unspecified and (known := flows.load(root).flows):
         if len(known) > 1:
             raise ToolError("NO_FLOW", f"Name a flow: {names.listed(list(known))}.")
         (flow,) = known
@@ -262,6 +263,8 @@ def _ways_in(diagnosis: Diagnosis) -> list[Action]:
         at = diagnosis.at
         for signal in diagnosis.suspects[:2]:
             reason = f"The failed check is about {signal}."
+            if first.time and at != first.time:
+                reason += f" The simulator dumped nothing after {at}."
             actions.append(look("query_signal", reason, signal=signal, at=at))
         if not diagnosis.suspects:
             actions.append(look("list_signals", "Gives the values at the failure.", at=at))

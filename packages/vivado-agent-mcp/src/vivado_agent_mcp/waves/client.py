@@ -74,6 +74,9 @@ class _Worker:
         self.question = question
         self._asked.set()
         self._send(question.message)
+        if not self.alive:
+            self._listener.join()
+            self._mourn()
 
     def stop(self, fault: WaveError | None = None) -> None:
         self._fault = fault
@@ -101,6 +104,9 @@ class _Worker:
                     self._send(verdi.value(content))
                 except ToolError as error:
                     self._send(WaveError(error.code, error.message, error.evidence))
+        self._mourn()
+
+    def _mourn(self) -> None:
         if self.question:
             files = names.listed([str(path) for path in self.question.files])
             cause = f"its reader stopped with code {self._process.returncode}"

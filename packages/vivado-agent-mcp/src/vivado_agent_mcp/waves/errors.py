@@ -15,8 +15,9 @@ class WaveError(Exception):
 
 
 def damaged(path: object, cause: object) -> WaveError:
+    words = " ".join(str(cause)[:300].split()).rstrip(".")
     return WaveError(
         "WAVE_DAMAGED",
-        f"{path} is damaged or truncated: {str(cause)[:300].rstrip('.')}. If its simulation is "
+        f"{path} is damaged or truncated: {words}. If its simulation is "
         "still running, wait for it to end. Otherwise dump it again, perhaps in another format.",
     )

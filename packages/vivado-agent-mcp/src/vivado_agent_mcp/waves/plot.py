@@ -124,6 +124,8 @@ class _Diagram:
         lower = [(right - slope, y + _SWING), (left + slope, y + _SWING)]
         self.pen.polygon([(left, y), *upper, (right, y), *lower], fill, line)
         text = str(signal.show(value, radix))
-        if text.startswith("0x") and self.font.getlength(text) > right - left - 6:
+        while text[:1].isalpha() and len(text) > 4 and self.font.getlength(text) > right - left - 8:
+            text = f"{text[:-3][:200]}.."  # a label is known by its start
+        if text.startswith("0x") and self.font.getlength(text) > right - left - 8:
             text = text[2:].lstrip("0") or "0"
-        self.write(text, (left + right) / 2, y, "mm", right - left - 6)
+        self.write(text, left + 5, y, "lm", right - left - 8)

@@ -1,7 +1,7 @@
 """A signal's declaration, and its values as people read them."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["bits", "enum", "real", "string", "event"]
 
@@ -20,6 +20,9 @@ class Signal(NamedTuple):
     variable: bool = False
     """Declared as something that holds its value (`reg`), not as a wire."""
     labels: Mapping[int, str] | None = None
+
+    def described(self) -> dict[str, Any]:
+        return {"kind": self.kind, "width": self.width if self.kind == "bits" else None}
 
     def bits(self, value: Value) -> str:
         return value if isinstance(value, str) else f"{value:0{self.width}b}"

@@ -31,8 +31,9 @@ def seconds(text: str, tick: Fraction | None = None) -> Fraction:
 def written(time: Fraction, coarsest: Fraction = UNITS["ns"]) -> str:
     """A whole number of the largest unit, up to `coarsest`, that loses nothing."""
     for unit, size in UNITS.items():
-        if size <= coarsest and not time % size:
-            return f"{time // size}{unit}"
+        count, rest = divmod(time.numerator * size.denominator, time.denominator)
+        if not rest and size <= coarsest:
+            return f"{count}{unit}"
     return f"{float(time / UNITS['fs'])}fs"
 
 

@@ -6,7 +6,6 @@ from vivado_agent_mcp.waves.dump import Dump
 from vivado_agent_mcp.waves.queries import Answer, counted, page
 from vivado_agent_mcp.waves.trace import Times, Trace, Window
 
-_CHANGES_AROUND = 3
 _MOST_ALIASES = 4
 
 
@@ -26,36 +25,38 @@ def answer(
     time = dump.moment(at) if at else window.start
     trace = dump.trace(signal, Window(min(window.start, time), max(window.end, time)))
     declared, show = trace.signal, dump.timescale.show
-    result: Answer = {"signal": declared.name, "width": declared.width, "kind": declared.kind}
+    result: Answer = {"signal": declared.name} | declared.described()
     if aliases := [s.name for s in dump.index.nets.get(declared.key, []) if s != declared]:
         result["aliases"] = aliases[:_MOST_ALIASES]
     if at:
         result |= _moment(dump, trace, time, radix)
     result |= _activity(dump, trace, window)
-
-    if edge != "any":
-        edges = window.within(trace.rising if edge == "rising" else trace.falling)
-        listed, total = trace.times.searchsorted(edges[offset : offset + limit]), len(edges)
-    else:
-        first, last = max(0, trace.index_at(window.start)), trace.index_at(window.end)
-        if at and not start and not end:
-            here = trace.index_at(time)
-            first, last = max(0, here - _CHANGES_AROUND), min(last, here + _CHANGES_AROUND)
-        total = last + 1 - first
-        listed = np.arange(first + offset, min(last + 1, first + offset + limit))
-    rows = (
-        {"time": show(trace.times[i]), "value": declared.show(trace.values[i], radix)}
-        for i in listed
-    )
-    result |= page("changes", rows, total, offset, limit)
-    del result["total"]  # it would be taken for a count of changes
+    if not at or start or end or edge != "any":
+        result |= _clock(dump, trace, window) if declared.width == 1 else {}
+        indices = _listed(trace, window, edge)
+        rows = (
+            {"time": show(trace.times[i]), "value": declared.show(trace.values[i], radix)}
+            for i in indices[offset:]
+        )
+        result |= page("changes", rows, len(indices), offset, limit)
+        del result["total"]  # it would be taken for a count of changes
     span = f" from {show(window.start)} to {show(window.end)}"
     return {"summary": _summary(result, span)} | result
+
+
+def _listed(trace: Trace, window: Window, edge: str) -> range | Times:
+    """The edges of one kind, or else every entry from the one that holds at the start."""
+    if edge == "any":
+        return range(max(0, trace.index_at(window.start)), trace.index_at(window.end) + 1)
+    edges = window.within(trace.rising if edge == "rising" else trace.falling)
+    return trace.times.searchsorted(edges)
 
 
 def _moment(dump: Dump, trace: Trace, time: int, radix: str) -> Answer:
     show, index = dump.timescale.show, trace.index_at(time)
     result: Answer = {"at": show(time), "value": trace.signal.show(trace.at(time), radix)}
+    if index + 1 < len(trace):
+        result["until"] = show(trace.times[index + 1])
     if index >= 0:
         result["since"] = show(trace.times[index])
         result["unknown"] = index in trace.unknown
@@ -78,7 +79,6 @@ def _activity(dump: Dump, trace: Trace, window: Window) -> Answer:
     if trace.signal.width == 1:
         rising, falling = len(window.within(trace.rising)), len(window.within(trace.falling))
         result |= {"toggle_count": rising + falling, "rising": rising, "falling": falling}
-        result |= _clock(dump, trace, window)
     if not (dump.reader.seeks and window.start):
         result["first_time"] = dump.timescale.show(trace.times[0]) if len(trace) else None
     if trace.signal.kind == "bits":

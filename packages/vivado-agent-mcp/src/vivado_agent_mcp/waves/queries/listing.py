@@ -14,7 +14,7 @@ def answer(
 ) -> Answer:
     found = dump.index.matching(pattern, scope)
     shown = found[offset : offset + limit]
-    rows: list[Answer] = [{"name": s.name, "width": s.width, "kind": s.kind} for s in shown]
+    rows: list[Answer] = [{"name": signal.name} | signal.described() for signal in shown]
     if at:
         time = dump.moment(at)
         for row, trace in zip(rows, dump.sweep(shown, Window(time, time)), strict=True):

@@ -11,7 +11,7 @@ from typing import Any
 
 import pywellen
 
-from vivado_agent_mcp.waves.errors import damaged
+from vivado_agent_mcp.waves.errors import WaveError, damaged
 from vivado_agent_mcp.waves.readers import Reader, layout
 from vivado_agent_mcp.waves.signals import Kind, Signal
 from vivado_agent_mcp.waves.trace import Trace, Window
@@ -56,8 +56,9 @@ class WellenReader(Reader):
         except MemoryError:
             raise
         except BaseException as error:  # a Rust panic is no Exception
-            if self.format == "GHW":
-                error.args = (f"{error} (arrays of two dimensions cannot be read from GHW)",)
+            if "not yet implemented" in str(error):
+                message = f"pywellen cannot read {self._path} ({error}). Dump FST or VCD instead."
+                raise WaveError("WAVE_FORMAT", message) from None
             raise damaged(self._path, error) from None
 
     @cached_property
