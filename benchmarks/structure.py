@@ -151,8 +151,10 @@ def resolve_paths(client, corpus, design):
             outcome = "unresolved" if expected else "unknown to the compiler"
         elif expected not in places:
             outcome = "wrong"
+        elif len(places) > 1:
+            outcome = f"right, {'first' if places[0] == expected else 'later'} of several"
         else:
-            outcome = "right" if len(places) == 1 else "right among several"
+            outcome = "right"
         outcomes[outcome] += 1
         if not outcome.startswith("right"):
             print(f"  {outcome}: {path}: expected {expected}, found {places}")

@@ -52,6 +52,15 @@ def test_encodings_and_line_ends_change_nothing(encoding):
     assert parse("a.vhd", saved) == parse("a.vhd", text.encode())
 
 
+@pytest.mark.parametrize("name", ["rtl/uart_rx.vhd", "rtl/pwm.sv", "docs/design.md"])
+@pytest.mark.parametrize(("clean", "saved"), [("\n", "\r"), (" ", "\xa0")])
+def test_old_line_ends_and_pasted_spaces_keep_the_structure(name, clean, saved):
+    text = (EXAMPLE / name).read_text(encoding="utf-8")
+    ours, theirs = (parse(name, each.encode()) for each in (text, text.replace(clean, saved)))
+    assert [c.start_line for c in ours.chunks] == [c.start_line for c in theirs.chunks]
+    assert ours.outline == theirs.outline
+
+
 def test_a_process_has_its_comment_its_names_and_a_breadcrumb():
     chunk = chunk_with("top.vhd", (EXAMPLE / "rtl/top.vhd").read_text(), "led_error <= '1'")
     assert (chunk.kind, chunk.name, chunk.breadcrumb) == (

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 
@@ -51,6 +52,10 @@ def test_a_name_gives_the_domain_and_language(path, domain, language):
 def test_what_is_left_out_says_why_and_keeps_no_text(path, content, reason):
     parsed = parse(path, content.encode())
     assert (parsed.skipped, parsed.text, parsed.chunks) == (reason, "", [])
+
+
+def test_encrypted_bytes_under_a_source_name_are_binary():
+    assert parse("ip.vhd", random.Random(0).randbytes(5000)).skipped == "binary"
 
 
 def test_a_script_is_known_by_its_first_line():

@@ -14,11 +14,11 @@ _HEADING_ALONE = 3
 MOST_PAGES = 3000
 
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
-_ATX = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_ASCIIDOC = re.compile(r"(={1,6})[ \t]+(\S.*)")
+_ATX = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
+_ASCIIDOC = re.compile(r"(={1,6})\s+(\S.*)")
 _LATEX = re.compile(r"\s*\\(chapter|(?:sub)*section)\*?\{(.+)\}")
 _RULER = re.compile(r"([=\-~^\"'`#*+_.:])\1{2,}\s*")
-_NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})\.?[ \t]+([A-Z\u4e00-\u9fff][^.;:。]{1,70})")
+_NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})\.?\s+([A-Z\u4e00-\u9fff][^.;:。]{1,70})")
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _QUOTED = re.compile(r"`([^`\n]{1,80})`")
 _PDFIUM = threading.Lock()  # the library keeps global state

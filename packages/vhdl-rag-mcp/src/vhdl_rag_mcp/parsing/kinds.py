@@ -1,5 +1,6 @@
 """What kind of file a name stands for, and which files are not worth indexing."""
 
+import codecs
 import re
 
 from vhdl_rag_mcp.parsing.model import Domain, FileKind
@@ -90,6 +91,7 @@ _NETLIST = re.compile(
 )
 _ENCRYPTED = re.compile(r"^[ \t]*`(pragma[ \t]+)?protect[ \t]+data_block", re.MULTILINE)
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY( BLOCK)?-----(\s|\\n)+[\w+/:,\s-]{40}")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _NUMBER = re.compile(r"(0x|@)?[0-9a-fA-FxX_.,;:+-]+")
 
 
@@ -128,10 +130,15 @@ def interpreter(text: str) -> str:
     return next((language for word, language in programs.items() if word in line), "script")
 
 
+def is_binary(data: bytes) -> bool:
+    """Asked before decoding, which makes text of anything. Some vendors' encrypted HDL is so."""
+    head = data[:_HEAD]
+    is_wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return not is_wide and len(_CONTROL.findall(head)) > len(head) / 50
+
+
 def reason_to_skip(kind: FileKind, text: str) -> str:
     """What only the content can tell."""
-    if "\0" in text[:_HEAD]:
-        return "binary"
     if "PRIVATE KEY" in text and _PRIVATE_KEY.search(text):
         return "may hold secrets"
     if kind.domain == "vhdl":

@@ -104,7 +104,7 @@ class Layers:
 
 
 def separate(text: str, words: Lexicon) -> Layers:
-    parts = words.pattern.split(text)
+    parts = words.pattern.split(text.replace("\xa0", " "))  # code pasted from a document has these
     code, bare = parts.copy(), parts.copy()
     prose = ["\n" * part.count("\n") or " " for part in parts]
     for at in range(1, len(parts), 2):

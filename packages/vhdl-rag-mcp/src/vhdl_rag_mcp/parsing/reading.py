@@ -49,9 +49,13 @@ def _opened(path: str, data: bytes) -> Parsed:
         parsed.skipped = parsed.skipped or "unknown file type"
     elif len(data) > most:
         parsed.skipped = f"larger than {most / _MEGABYTE:g} MB"
+    elif kind.language != "pdf" and kinds.is_binary(data):
+        parsed.skipped = parsed.skipped or "binary"
     if parsed.skipped or kind.language == "pdf":
         return parsed
     text = decode(data)
+    if "\n" not in text:  # as the classic Mac OS ended lines
+        text = text.replace("\r", "\n")
     parsed.language = kind.language or kinds.interpreter(text)
     parsed.skipped = kinds.reason_to_skip(kind._replace(language=parsed.language), text)
     if not parsed.skipped:

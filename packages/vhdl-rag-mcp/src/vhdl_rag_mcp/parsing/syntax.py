@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from importlib import import_module
-from typing import TypeVar
 
 from tree_sitter import Language, Node, Parser
 
 from vhdl_rag_mcp.parsing.chunking import Region
+from vhdl_rag_mcp.parsing.design import Scope
 
 Label = Callable[[Node], tuple[str, str]]
 """A node's kind and name, as `Region` has them."""
 
-Context = TypeVar("Context")
+Reader = Callable[[Node, Scope], Scope | None]
+"""Adds a node to a scope, and returns the scope for what is inside the node, if that matters."""
 
 _BODIES = frozenset(
     {"design_unit", "architecture_head", "concurrent_block", "package_declaration_body", "ERROR"}
@@ -83,26 +84,23 @@ def descendants(node: Node, *types: str) -> Iterator[Node]:
             pending += part.named_children[::-1]
 
 
-def walk(
-    root: Node,
-    context: Context,
-    readers: Mapping[str, Callable[[Node, Context], Context | None]],
-    opaque: frozenset[str],
-) -> None:
-    """Give each node to its reader, which returns the context to look inside it with, if any."""
-    pending = [(iter(root.named_children), context)]
+def scopes(root: Node, readers: Mapping[str, Reader], opaque: frozenset[str]) -> Scope:
+    """The file's scope, filled by giving each node to the reader for its type."""
+    file = Scope("file", "", 1, last_line(root))
+    pending = [(iter(root.named_children), file)]
     while pending:
-        nodes, context = pending[-1]
+        nodes, scope = pending[-1]
         for node in nodes:
             kind = node.type
             if kind in opaque:
                 continue
-            inner = readers[kind](node, context) if kind in readers else context
+            inner = readers[kind](node, scope) if kind in readers else scope
             if inner is not None:
                 pending.append((iter(node.named_children), inner))
                 break
         else:
             pending.pop()
+    return file
 
 
 def regions(node: Node, label: Label, depth: int = 0) -> list[Region]:

@@ -1,7 +1,6 @@
 """The syntax tree of Verilog or SystemVerilog as scopes."""
 
 import re
-from collections.abc import Callable
 
 from tree_sitter import Node
 
@@ -62,11 +61,8 @@ _DOTTED = re.compile(r"[A-Za-z_][\w$]*(\.[\w$]+)*")
 
 def read(root: Node, thorough: bool) -> Scope:
     """The file's scope. Only a thorough reading has assignments and connections."""
-    file = Scope("file", "", 1, last_line(root))
-    if thorough:
-        syntax.walk(root, file, _THOROUGH, _EXPRESSIONS)
-    else:
-        syntax.walk(root, file, _READERS, _EXPRESSIONS | _STATEMENTS)
+    opaque = _EXPRESSIONS if thorough else _EXPRESSIONS | _STATEMENTS
+    file = syntax.scopes(root, _THOROUGH if thorough else _READERS, opaque)
     for unit in file.scopes:
         _join_ports(unit)
     return file
@@ -339,7 +335,7 @@ def _loop(node: Node, outer: Scope) -> Scope:
     return outer.open("block", "", line(node), last_line(node))
 
 
-_READERS: dict[str, Callable[[Node, Scope], Scope | None]] = {
+_READERS: dict[str, syntax.Reader] = {
     **dict.fromkeys(_SCOPES, _scope),
     **dict.fromkeys(_PROCESSES, _named_process),
     **dict.fromkeys(_OBJECTS, _object),

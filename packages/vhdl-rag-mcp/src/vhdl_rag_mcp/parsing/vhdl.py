@@ -79,12 +79,9 @@ _DOTTED = re.compile(r"[^\W\d]\w*(\.\w+)*")
 
 def read(root: Node, thorough: bool) -> Scope:
     """The file's scope. Only a thorough reading has assignments and connections."""
-    file = Scope("file", "", 1, last_line(root))
     if thorough:
-        syntax.walk(root, file, _THOROUGH, _EXPRESSIONS)
-    else:
-        syntax.walk(root, file, _READERS, _EXPRESSIONS | _STATEMENTS)
-    return file
+        return syntax.scopes(root, _THOROUGH, _EXPRESSIONS)
+    return syntax.scopes(root, _READERS, _EXPRESSIONS | _STATEMENTS)
 
 
 def label(node: Node) -> tuple[str, str]:
@@ -296,7 +293,7 @@ def _assignment(node: Node, scope: Scope) -> None:
             scope.assignments.append(Assignment(name, line(target), source))
 
 
-_READERS: dict[str, Callable[[Node, Scope], Scope | None]] = {
+_READERS: dict[str, syntax.Reader] = {
     **dict.fromkeys(_SCOPES, _scope),
     **dict.fromkeys(_ALTERNATIVES, _alternative),
     **dict.fromkeys(_SUBPROGRAMS, _subprogram),

@@ -9,7 +9,7 @@ from vhdl_rag_mcp.parsing.design import UNITS, Instance
 from vhdl_rag_mcp.structure import drivers, paths, places
 from vhdl_rag_mcp.structure.paths import Step
 from vhdl_rag_mcp.structure.places import Declared, Place
-from vhdl_rag_mcp.structure.units import Design, Unit
+from vhdl_rag_mcp.structure.units import Design, Unit, is_for_simulation
 
 _WRAPPERS = ("TOP", "$root", "work")
 _IP_WRAPPERS = ("inst", "u0")
@@ -95,11 +95,8 @@ def _holders(design: Design, step: Step) -> list[Unit]:
 
 def _unlike_a_top(design: Design, unit: Unit) -> tuple[bool, bool]:
     parents = design.instantiations(unit)
-    return _is_bench(unit), any(not _is_bench(parent) for parent, _ in parents)
-
-
-def _is_bench(unit: Unit) -> bool:
-    return bool(re.search(r"(?i)(^|_)(tb|test|testbench)(_|$)", unit.owner))
+    is_inside = any(not is_for_simulation(parent.owner) for parent, _ in parents)
+    return is_for_simulation(unit.name), is_inside
 
 
 class _Walk:

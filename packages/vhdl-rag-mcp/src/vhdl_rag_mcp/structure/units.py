@@ -1,5 +1,6 @@
 """Finding design units by name, across files, languages and repositories."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
@@ -14,6 +15,7 @@ from vhdl_rag_mcp.structure.library import File, Library
 
 INSTANTIABLE = UNITS - {"package", "context"}
 _BODY_OF = {"entity": "architecture", "package": "package body"}
+_SIMULATION = frozenset({"tb", "test", "testbench", "sim", "stub", "dummy", "mock"})
 _GRAMMARS = ("vhdl", "verilog", "systemverilog")
 
 
@@ -39,6 +41,11 @@ class Unit(NamedTuple):
 def same_name(one: str, other: str, *languages: str) -> bool:
     """Letter case counts unless VHDL is on either side."""
     return one.lower() == other.lower() if "vhdl" in languages else one == other
+
+
+def is_for_simulation(name: str) -> bool:
+    """Whether a unit's name or a file's path says that it is a testbench or a stand-in."""
+    return not _SIMULATION.isdisjoint(re.split(r"[\W_]", name.lower()))
 
 
 @lru_cache(maxsize=128)
@@ -120,6 +127,8 @@ class Design:
             for unit in self.units_in(file)
             if unit.kind in UNITS and unit.name.lower() == name.lower()
         ]
+        trust = list(dict.fromkeys(unit.file.repository for unit in alike))
+        alike.sort(key=lambda u: (trust.index(u.file.repository), is_for_simulation(u.file.path)))
         meant = [unit for unit in alike if same_name(unit.name, name, unit.language, language)]
         return meant if meant or language else alike
 
