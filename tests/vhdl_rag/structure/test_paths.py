@@ -34,6 +34,7 @@ architecture rtl of core is
   signal r, rin : reg_t; -- @r
   signal data : bit; -- @data
   signal data_reg : bit; -- @data_reg
+  signal data_reg_n : bit; -- @data_reg_n
   signal sum : bit; -- @sum
   signal sum_reg : bit; -- @sum_reg
   signal flag, strobe : bit; -- @flag
@@ -145,6 +146,8 @@ def library():
         ("u_core/data_reg/C", "data"),
         ("u_core/data_reg_reg/C", "data_reg"),
         ("u_core/data_reg_i_1", "data_reg"),
+        ("u_core/data_reg_n", "data_reg_n"),
+        ("u_core/data_reg_rep", "data"),
         ("u_core/sum_reg", "sum_reg"),
         ("led_OBUF_inst", "led"),
         ("top/u_core/done_reg", "done"),

@@ -151,7 +151,8 @@ class _Walk:
 
     def _objects(self, place: Place, at: int) -> Iterator[Reach]:
         step = self.steps[at]
-        if self.synthesized and not paths.is_logic(step) and (register := paths.register_of(step)):
+        register = paths.register_of(step) if self.synthesized and not paths.is_logic(step) else ""
+        if register and (step.name.endswith("_reg") or not self._declared(place, step.name)):
             # With both `x` and `x_reg` declared, the cell `x_reg` holds `x` if that is clocked.
             clocked = [each for each in self._declared(place, register) if drivers.is_clocked(each)]
             if clocked:
