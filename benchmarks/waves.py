@@ -129,7 +129,7 @@ def repeated_queries(fst, show):
         connect("wave-mcp", command=[PEER / "bin" / "wave-mcp"]) as peer,
     ):
         timed(peer, "prepare_session", wave_path=fst, out_dir=FOLDER / "peer-session")
-        floor = median(timed(ours, "stop_verdi")[0] for _ in range(QUERIES))
+        floor = median(timed(ours, "stop_verdi")[0] for _ in range(200))
         print(f"a call that does nothing: {floor * 1e3:.1f} ms")
         for rounds in zip(*map(questions, range(QUERIES + 1)), strict=True):
             rows = [

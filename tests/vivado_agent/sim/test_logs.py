@@ -77,7 +77,8 @@ def test_talk_of_errors_is_no_failure(line):
     ["", "VCD info: dumpfile a.vcd opened for output.\n", "PASSED at TIME=40\n",
      "TEST PASSED\nghdl:info: simulation stopped by --stop-time @1us\n",
      "UVM_INFO @ 0: reporter [RNTST] Running test t...\ncheck: test passed\n",
-     "# Errors: 0, Warnings: 0\n", "waiting until the test is done\n", "test passed\nKilled\n"],
+     "# Errors: 0, Warnings: 0\n", "waiting until the test is done\n", "test passed\nKilled\n",
+     "%Warning-X: tb.sv:3: odd\n    3 | initial $finish;\n"],
 )  # fmt: skip
 def test_no_evidence_is_no_pass(log):
     assert judge(log, Patterns()).verdict == "UNKNOWN"
@@ -137,3 +138,9 @@ def test_no_noise_hides_a_failure(noise):
         7,
         "30",
     )
+
+
+@pytest.mark.parametrize("ending", ["\r", "  \n", "\t\n# "])
+def test_line_endings(ending):
+    (failure,) = judge(ERROR.format(1, 2, 30).replace("\n", ending), Patterns()).failures
+    assert (failure.time, failure.scope) == ("30", "tb")

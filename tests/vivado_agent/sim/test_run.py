@@ -223,6 +223,14 @@ def test_a_design_that_ghw_cannot_hold_still_gets_a_readable_dump(client, tmp_pa
     assert client.call("run_sim", sources=[str(tmp_path)])["evidence"]["signals"] == ["tb.c"]
 
 
+def test_vhdl_that_the_top_does_not_need_is_not_compiled(client, example):
+    require("ghdl")
+    (example / "rtl" / "pads.vhd").write_text(
+        "library unisim;\nentity pads is port (a : bit); end;"
+    )
+    assert run(client, example, "tb_uart_rx", simulator="ghdl")["evidence"]["verdict"] == "PASSED"
+
+
 def test_mistakes_are_named(client, example):
     assert "tb_fifo_pwm and tb_uart_rx" in run(client, example, "")["summary"]
     assert run(client, example, "tb_uart")["evidence"]["nearest"][0] == "tb_uart_rx"
@@ -296,7 +304,7 @@ def test_xsim_which_exits_0_after_a_failure(tmp_path, broken):
         with_ip = {"project_path": write_project(broken, '<File Path="$PPRDIR/fifo.xci"/>')}
         for reply, time, signal in [
             (run(client, broken, "tb_uart_rx"), "100ns", "tb_uart_rx.framing_error"),
-            (run(client, broken, "tb_fifo_pwm"), "50ns", "tb_fifo_pwm.empty"),
+            (run(client, broken, "tb_fifo_pwm", simulator="xsim"), "50ns", "tb_fifo_pwm.empty"),
             (client.call("run_sim", top="tb_fifo_pwm", **with_ip), "50ns", "tb_fifo_pwm.empty"),
         ]:
             found = reply["evidence"]

@@ -2,10 +2,13 @@ import base64
 import io
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 from PIL import Image
+
+from tests.support import require
 
 
 def test_a_signal_alone_gives_its_toggles_and_its_clock(client):
@@ -141,6 +144,17 @@ def test_a_pause_in_dumping_is_not_an_x(client, bus, tmp_path):
     path.write_text(bus.replace("#20\n", "#17\n$dumpoff\nx!\n$end\n#20\n"))
     assert client.call("query_signal", signal="clk", wave_path=path)["evidence"]["first_x"] is None
     assert client.call("find_events", wave_path=path)["evidence"]["events"][0]["time"] == "35ns"
+
+
+@pytest.mark.parametrize("packing", [[], ["--zlibpack"], ["--compress"]], ids=str)
+def test_an_fst_keeps_its_ranges_pauses_and_end(client, bus, tmp_path, packing):
+    paused = bus.replace("#20\n", "#17\n$dumpoff\nx!\n$end\n#20\n$dumpon\n$end\n")
+    (tmp_path / "a.vcd").write_text(paused)
+    path = tmp_path / "a.fst"
+    subprocess.run([require("vcd2fst"), *packing, tmp_path / "a.vcd", path], check=True)
+    found = client.call("query_signal", signal="addr[7]", wave_path=path, at="20ns")["evidence"]
+    assert (found["value"], found["end_time"]) == ("1", "50ns")
+    assert client.call("query_signal", signal="clk", wave_path=path)["evidence"]["first_x"] is None
 
 
 def test_comparison_across_timescales_and_outer_scopes(client, bus, tmp_path):

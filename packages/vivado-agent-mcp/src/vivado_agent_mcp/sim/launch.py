@@ -59,6 +59,13 @@ def testbench(request: Request, sources: Sources, project: Project | None) -> jo
         raise ToolError("NO_SOURCES", "None of the sources is a .vhd, .vhdl, .v or .sv file.")
     fileset = project.simulation_set if project else None
     top, home = sources.top(request.top or (fileset.top if fileset else ""))
+    sources = sources.reached_from(home)
+    if "runner_cfg" in home.code and "vunit_lib" in home.code:
+        raise ToolError(
+            "NO_FLOW",
+            f"{top} is a VUnit testbench, which only its run.py can run. Add [sim.flows.unit] with "
+            f'vunit = "path/to/run.py" to {project_settings.NAME}, and give flow="unit".',
+        )
     needs_vivado = bool(project and gathering.has_vendor_ip(project))
     simulator, program = _choose(request.simulator, sources, home.language, bool(project))
     env = programs.environment(simulator.tool)

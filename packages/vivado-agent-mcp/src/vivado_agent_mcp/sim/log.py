@@ -77,7 +77,8 @@ def read(path: Path, own: Patterns) -> Outcome:
 
 def judge(log: str, own: Patterns) -> Outcome:
     log = _COLOUR.sub("", log) if "\x1b" in log else log
-    log = log.removeprefix("# ").replace("\n# ", "\n")  # Questa's prefix
+    log = log.replace("\r", "\n").removeprefix("# ").replace("\n# ", "\n")  # Questa's prefix
+    log = "\n".join(map(str.rstrip, log.split("\n")))
     suspects = _suspect_lines(log, own)
     failures, simulator, stopped = _failures(log, suspects[:_MOST_SUSPECT_LINES], own)
     ends = log[:_ENDING] + log[-_ENDING:]

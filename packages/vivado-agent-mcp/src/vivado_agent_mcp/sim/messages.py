@@ -141,7 +141,10 @@ STOP_TIME = "simulation stopped by --stop-time"
 CUT_OFF = (
     r"simulation stopped by --stop-\w+|^(?:Terminated|Killed|Segmentation fault)|No tests were run"
 )
-FINISHED = r"\$finish\b|simulation (?:finished|stopped) @|Simulation complete via"
+FINISHED = (
+    r"\$finish (?:called|at)\b|(?:Verilog|Note:|complete via) \$finish"
+    r"|simulation (?:finished|stopped) @"
+)
 PASSED = (
     rf"(?i:\b{_SUBJECT}[\s:]+(?:has |have )?(?:pass(?:ed)?|succe(?:ss|eded|ssful))\b(?! *[:=] *0))"
     r"|^(?:.*\): )?\W*(?:PASS(?:ED)?|SUCCESS)\W*$|^All passed!|DONE +PASSED"

@@ -231,7 +231,7 @@ class Simulator:
 
 
 SIMULATORS = [
-    Simulator("ghdl", "ghdl", "ghdl", ("vhdl",), ("ghw", "fst", "vcd"), ghdl, "Install GHDL"),
+    Simulator("ghdl", "ghdl", "ghdl", ("vhdl",), ("ghw", "vcd", "fst"), ghdl, "Install GHDL"),
     Simulator("vcs", "vcs", "vcs", ("verilog",), ("fsdb", "vcd"), vcs, "Put vcs on PATH"),
     Simulator(
         "icarus",

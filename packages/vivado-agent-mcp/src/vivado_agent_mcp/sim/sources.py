@@ -2,8 +2,9 @@
 
 import glob
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -25,6 +26,7 @@ _VERILOG_NOISE = re.compile(r'"[^"\n]*"|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 _VHDL_UNIT = re.compile(r"\b(entity|package|context|configuration)\s+(\w+)\s+(?:is|of)\b")
 _VERILOG_UNIT = re.compile(r"\b(module|program|package)\s+(?:automatic\s+)?(\w+)")
 _VHDL_NEED = re.compile(r"\b\w+\.(\w+)|\b(?:of|body)\s+(\w+)\s+is\b")
+_VHDL_BODY = re.compile(r"\b(?:architecture\s+\w+\s+of|package\s+body)\s+(\w+)")
 _VHDL_MATRIX = re.compile(r"\barray\s*\((?:[^();,]|\([^();]*\))*,")
 _VERILOG_NEED = re.compile(r"\b(\w+)::()")
 
@@ -96,6 +98,22 @@ class Sources:
         options += [f"+define+{define}" for define in self.defines]
         options += [word for folder in self.library_folders for word in ("-y", str(folder))]
         return options + (["+libext+.v+.sv"] if self.library_folders else [])
+
+    def reached_from(self, top: File) -> "Sources":
+        """Less the VHDL that the top cannot need, which may want libraries that are not here.
+
+        Verilog stays whole: a macro or a `bind` has effect without being named.
+        """
+        homes = defaultdict(list)
+        for file in self.of("vhdl"):
+            for unit in {*file.units, *_VHDL_BODY.findall(file.code)}:
+                homes[unit].append(file)
+        reached = [top, *self.of("verilog")]
+        for file in reached:
+            words = set(re.findall(r"\w+", file.code.lower()))
+            reached += [home for word in words & homes.keys() for home in homes.pop(word)]
+        kept = set(reached)
+        return replace(self, files=[f for f in self.files if f.language != "vhdl" or f in kept])
 
     def top(self, name: str) -> tuple[str, File]:
         """The unit of that name, or else the only testbench; and its file."""

@@ -18,9 +18,9 @@ from vivado_agent_mcp.sim import sources as gathering
 from vivado_agent_mcp.sim.diagnosis import Diagnosis
 from vivado_agent_mcp.sim.launch import Launch, Request
 from vivado_agent_mcp.sim.simulators import SIMULATORS
+from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.tools.waves import find_symbol
-from vivado_agent_mcp.vivado import locating
-from vivado_agent_mcp.vivado import project as projects
+from vivado_agent_mcp.vivado.project import Project
 from vivado_agent_mcp.waves import client, times
 from vivado_agent_mcp.waves.errors import WaveError
 from vivado_agent_mcp.waves.index import dotted
@@ -37,7 +37,7 @@ WaitSeconds = Annotated[float, Field(ge=0, description="How long to wait for the
 
 
 def _path(given: str) -> Path:
-    return gathering.existing(Path(given).expanduser().absolute())
+    return gathering.existing(places.absolute(given))
 
 
 @tools.destructive
@@ -106,7 +106,7 @@ def run_sim(
         project = None
         gathered = gathering.Sources()
         if project_path or not (sources or file_list):
-            project = _project(place)
+            project = _project(project_path)
             gathered += gathering.of_project(project)
         if file_list:
             gathered += filelist.read(_path(file_list))
@@ -118,13 +118,13 @@ def run_sim(
     return reply
 
 
-def _project(place: Path) -> projects.Project:
+def _project(project_path: str) -> Project:
     try:
-        return projects.read(locating.project_file(place))
+        return places.project(project_path)
     except ToolError as error:
         if error.code != "NO_PROJECT":
             raise
-        message = f"There is no .xpr in {place}. Give sources and top, a file_list or a flow."
+        message = "There is no .xpr here. Give sources and top, a file_list, a project or a flow."
         raise ToolError("NO_SOURCES", message) from None
 
 

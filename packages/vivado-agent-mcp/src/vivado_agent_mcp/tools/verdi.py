@@ -8,6 +8,7 @@ from pydantic import Field
 from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, names, text
 from vivado_agent_mcp import programs
 from vivado_agent_mcp.sim import filelist
+from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.tools.waves import Limit, Offset, find_symbol
 from vivado_agent_mcp.verdi import session, tracing
 from vivado_agent_mcp.verdi.session import VERDI, Design
@@ -58,7 +59,7 @@ def start_verdi(
 
 
 def _design(given: str, top: str, wave: Path | None) -> Design:
-    path = Path(given).expanduser().absolute()
+    path = places.absolute(given)
     if not given or path.is_dir():
         return Design(database=path if given else None, wave=wave)
     sources = filelist.read(path)

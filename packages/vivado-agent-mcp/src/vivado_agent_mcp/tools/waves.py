@@ -11,6 +11,7 @@ from pydantic import Field
 from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, files
 from vivado_agent_mcp import stored
 from vivado_agent_mcp.settings import FOLDERS
+from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.waves import client
 
 tools = Toolbox()
@@ -210,7 +211,7 @@ def plot_waveform(
 
     Use to show a person what happened, or to hand them the view in Verdi or GTKWave.
     """
-    image = Path(output_path).expanduser().absolute() if output_path else _cached_plot()
+    image = places.absolute(output_path) if output_path else _cached_plot()
     image = image if image.suffix.lower() == ".png" else image.with_name(f"{image.name}.png")
     view = image.with_suffix(".rc" if viewer == "verdi" else ".gtkw")
     for path in (image,) if viewer == "none" else (image, view):

@@ -89,9 +89,10 @@ class Dump:
     def bounds(self, signal: Signal) -> tuple[int, int]:
         if declared := self.reader.bounds(signal):
             return declared
-        top = (signal.width or 1) - 1
-        self.notes.append(f"The declared range of {signal.name} is unknown; taken as [{top}:0].")
-        return top, 0
+        self.notes.append(
+            "The dump gives no declared range, so bit 0 is taken to be the rightmost."
+        )
+        return (signal.width or 1) - 1, 0
 
     def trace_of(self, signal: Signal, window: Window | None = None) -> Trace:
         whole = window is None or not self.reader.seeks or window == (0, self.reader.end)

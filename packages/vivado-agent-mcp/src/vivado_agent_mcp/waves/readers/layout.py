@@ -4,25 +4,23 @@ import mmap
 import re
 import shutil
 import tempfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from vivado_agent_mcp.waves.errors import WaveError, damaged
+from vivado_agent_mcp.waves.index import SELECT
 
 Bytes = bytes | mmap.mmap
 
 _BOM = b"\xef\xbb\xbf"
 _STAMP = re.compile(rb"#(\d{1,19})(?!\S)")
 _DECLARATION = re.compile(
-    rb"\$scope\s+\S+\s+(?P<scope>\S+)\s+\$end|\$(?P<up>upscope)"
-    rb"|\$var\s+\S+\s+\d+\s+\S+\s+(?P<name>[^$\s]\S*?(?:\s*\[\d+\])*?)\s*"
-    rb"\[(?P<left>-?\d+)(?::(?P<right>-?\d+))?\]\s+\$end"
+    rb"\$scope\s+\S+\s+(?P<scope>\S*?)\s*\$end|\$(?P<up>upscope)"
+    rb"|\$var\s+\S+\s+\d+\s+\S+\s+(?P<var>.*?)\s+\$end"
 )
 # A step without events: its distance in time, between two of the zeros that close a step.
 _GHW_IDLE_STEP = re.compile(rb"(?<!\0\0)\0([\x80-\xff]{0,9}[\x00-\x3f])\0\Z")
-_FST_BLACKOUT = 2
 
 
 @contextmanager
@@ -101,26 +99,33 @@ class Vcd:
             return times
 
     def bounds(self) -> dict[str, tuple[int, int]]:
-        """Declared ranges by signal name. A bus declared bit by bit has its highest bit first."""
         with mapped(self.path) as data:
             header = data[: data.find(b"$enddefinitions")]
-        scopes: list[bytes] = []
-        ranges: dict[str, tuple[int, int]] = {}
-        for found in _DECLARATION.finditer(header):
-            if found["scope"]:
-                scopes.append(found["scope"])
-            elif found["up"]:
-                del scopes[-1:]
-            else:
-                path = b".".join([*scopes, b"".join(found["name"].split())])
-                name = path.decode(errors="replace")
-                ends = int(found["left"]), int(found["right"] or found["left"])
+        return declared_ranges(_DECLARATION.finditer(header))
+
+
+def declared_ranges(entries: Iterable[re.Match[bytes]]) -> dict[str, tuple[int, int]]:
+    """By signal name, from entries that are each a `scope`, an `up` or a `var`.
+
+    A bus declared bit by bit has its highest bit first.
+    """
+    scopes: list[bytes] = []
+    ranges: dict[str, tuple[int, int]] = {}
+    for entry in entries:
+        if entry["scope"] is not None:
+            scopes.append(entry["scope"])
+        elif entry["up"]:
+            del scopes[-1:]
+        elif entry["var"]:
+            path = b".".join(filter(None, [*scopes, b"".join(entry["var"].split())]))
+            if ranged := SELECT.fullmatch(path.decode(errors="replace")):
+                name, ends = ranged[1], (int(ranged[2]), int(ranged[3] or ranged[2]))
                 if ranges.setdefault(name, ends) != ends:
                     ranges[name] = max(*ends, *ranges[name]), min(*ends, *ranges[name])
-        return ranges
+    return ranges
 
 
-def _varints(data: bytes) -> Iterator[int]:
+def varints(data: bytes) -> Iterator[int]:
     number = shift = 0
     for byte in data:
         number, shift = number | (byte & 0x7F) << shift, shift + 7
@@ -129,35 +134,12 @@ def _varints(data: bytes) -> Iterator[int]:
             number = shift = 0
 
 
-def fst_end(path: Path) -> int:
-    with path.open("rb") as file:
-        head = file.read(4096)
-    if head[0] == 0xFE:  # the whole file is wrapped in gzip
-        head = zlib.decompressobj(wbits=31).decompress(head[17:], 25)
-    return int.from_bytes(head[17:25])
-
-
-def fst_pauses(path: Path) -> list[int]:
-    with mapped(path) as data:
-        at = 0
-        while at < len(data) and (length := int.from_bytes(data[at + 1 : at + 9])):
-            if data[at] == _FST_BLACKOUT:
-                _count, *fields = _varints(data[at + 9 : at + 1 + length])
-                times, now = [], 0
-                for active, delay in zip(fields[::2], fields[1::2], strict=False):
-                    now += delay
-                    times += [] if active else [now]
-                return times
-            at += 1 + length
-    return []
-
-
 def ghw_idle_tail(path: Path) -> int:
     """How long a GHW runs on after its last event."""
     with mapped(path) as data:
         stop = data.rfind(b"\x7fECY\0")
         idle = 0
         while stop > 0 and (step := _GHW_IDLE_STEP.search(data[max(0, stop - 14) : stop])):
-            idle += next(_varints(step[1]))
+            idle += next(varints(step[1]))
             stop -= len(step[0]) - 1
         return idle

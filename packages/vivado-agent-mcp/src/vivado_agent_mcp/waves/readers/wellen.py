@@ -12,7 +12,7 @@ from typing import Any
 import pywellen
 
 from vivado_agent_mcp.waves.errors import WaveError, damaged
-from vivado_agent_mcp.waves.readers import Reader, layout
+from vivado_agent_mcp.waves.readers import Reader, fst, layout
 from vivado_agent_mcp.waves.signals import Kind, Signal
 from vivado_agent_mcp.waves.trace import Trace, Window
 
@@ -66,7 +66,7 @@ class WellenReader(Reader):
         if self._vcd:
             return self._vcd.end
         if self.format == "FST":
-            return layout.fst_end(self._path)
+            return fst.end(self._path)
         with self._parsing():
             histories = (var.signal for var in self._variables.values())
             last: int = max((h[len(h) - 1][0] for h in histories if len(h)), default=0)
@@ -76,11 +76,13 @@ class WellenReader(Reader):
     def pauses(self) -> list[int]:
         if self._vcd:
             return self._vcd.pauses()
-        return layout.fst_pauses(self._path) if self.format == "FST" else []
+        return fst.pauses(self._path) if self.format == "FST" else []
 
     @cached_property
     def _bounds(self) -> dict[str, tuple[int, int]]:
-        return self._vcd.bounds() if self._vcd else {}
+        if self._vcd:
+            return self._vcd.bounds()
+        return fst.bounds(self._path) if self.format == "FST" else {}
 
     def bounds(self, signal: Signal) -> tuple[int, int] | None:
         return self._bounds.get(signal.name)
