@@ -1,11 +1,13 @@
 """Print the tables of docs/benchmarks/search.md. Name parts to run only those."""
 
 import argparse
+import compileall
 from collections import defaultdict
 from statistics import mean
 
 from benchmarks.search import ablation, corpora, runs, speed, systems
 from benchmarks.search.scoring import quality, table
+from tests.support import ROOT
 
 PARTS = ("quality", "peers", "speed", "ablation")
 
@@ -58,6 +60,7 @@ def main():
     parts = parser.parse_args().parts or PARTS
     if unknown := set(parts) - set(PARTS):
         parser.error(f"no part {unknown.pop()}")
+    compileall.compile_dir(ROOT / "packages", quiet=1)  # As installing does, and as the peers are.
     sets = {"development": corpora.development(), "confirmation": corpora.confirmation()}
     sets = {title: queries for title, queries in sets.items() if queries}
     if "quality" in parts or "peers" in parts:

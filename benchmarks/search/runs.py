@@ -71,10 +71,11 @@ def _watching_memory(pid, run):
                 run.peak_mb = max(run.peak_mb, total / 2**20)
 
     def _resident(process):
-        # Between fork and exec a child shows its parent's pages as its own.
-        if process != root and process.cmdline() == root.cmdline():
-            return process.memory_full_info().uss
-        return process.memory_info().rss
+        if process == root or process.cmdline() != root.cmdline():
+            return process.memory_info().rss
+        # A forked child is charged only for its own pages, and one about to exec has none.
+        about_to_exec = process.cpu_times().user == 0
+        return 0 if about_to_exec else process.memory_full_info().uss
 
     watcher = threading.Thread(target=watch)
     watcher.start()

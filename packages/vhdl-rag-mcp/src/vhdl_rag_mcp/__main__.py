@@ -1,5 +1,11 @@
 """The `vhdl-rag-mcp` program."""
 
+import sys
+
+# `python -m` puts the project first on the import path, where its files would run as libraries.
+if __name__ == "__main__" and not sys.flags.safe_path:
+    del sys.path[0]
+
 from fpga_mcp_core import Program
 from vhdl_rag_mcp.tools import repositories, search, source, structure, upkeep, window
 

@@ -40,7 +40,7 @@ class Embeddings(Table):
     docs_model: str = DEFAULT_MODEL
     code_model: str = DEFAULT_MODEL
     sparse_model: Literal["Qdrant/bm25"] = "Qdrant/bm25"
-    threads: int = Field(0, ge=0, le=64)
+    threads: int = Field(default=0, ge=0, le=64)
 
     def by_domain(self) -> dict[str, str]:
         return {"vhdl": self.vhdl_model, "docs": self.docs_model, "code": self.code_model}
@@ -49,7 +49,7 @@ class Embeddings(Table):
 class Qdrant(Table):
     mode: Literal["local", "server"] = "local"
     url: str = ""
-    api_key: str = Field("", repr=False)
+    api_key: str = Field(default="", repr=False)
 
     @model_validator(mode="after")
     def _server_has_a_url(self) -> Self:
@@ -60,12 +60,12 @@ class Qdrant(Table):
 
 class RepositorySettings(Table):
     name: str = Field(min_length=1)
-    url: str = Field("", repr=False)
+    url: str = Field(default="", repr=False)
     path: Folder | None = None
     ref: str = ""
     category: Category = "project"
-    priority: int | None = Field(None, ge=0)
-    domains: tuple[Domain, ...] = Field(DOMAINS, min_length=1)
+    priority: int | None = Field(default=None, ge=0)
+    domains: tuple[Domain, ...] = Field(default=DOMAINS, min_length=1)
     exclude: tuple[str, ...] = ()
 
     @model_validator(mode="after")
@@ -83,12 +83,12 @@ class RepositorySettings(Table):
 
 class Settings(Table):
     data_dir: Folder = Field(default_factory=lambda: FOLDERS.data.resolve())
-    sync_interval: float = Field(300, ge=0, le=1e6)
+    sync_interval: float = Field(default=300, ge=0, le=1e6)
     index_project: bool = True
     vhdl_ls_path: str = "vhdl_ls"
     vhdl_chunker: Literal["tree-sitter", "vhdl_ls"] = "tree-sitter"
     log_level: Annotated[str, AfterValidator(str.upper)] = Field(
-        "INFO", pattern="(?i)^(DEBUG|INFO|WARNING|ERROR|CRITICAL)$"
+        default="INFO", pattern="(?i)^(DEBUG|INFO|WARNING|ERROR|CRITICAL)$"
     )
     embeddings: Embeddings = Embeddings()
     qdrant: Qdrant = Qdrant()

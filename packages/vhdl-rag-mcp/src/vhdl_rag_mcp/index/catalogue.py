@@ -79,17 +79,20 @@ class Catalogue:
 
     def write(
         self,
+        base: Header,
         commit: str,
         uncommitted: list[str],
         rows: Iterable[Row],
         restamped: Mapping[str, str],
         deleted: Iterable[str],
     ) -> None:
-        """Apply a whole update, or none of it."""
+        """Apply a whole update to the state `base`, or none of it."""
         header = Header(secrets.token_hex(8), commit, uncommitted)
         version = secrets.randbits(62)
 
         def apply(db: sqlite3.Connection) -> None:
+            if _header(db) != base:
+                raise sqlite3.OperationalError("The catalogue was removed or found damaged")
             db.executemany("DELETE FROM files WHERE path = ?", ([path] for path in deleted))
             db.executemany(
                 "UPDATE files SET stamp = ? WHERE path = ?",

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING
 
-from vhdl_rag_mcp.index import priority
+from vhdl_rag_mcp.index import footprint
 from vhdl_rag_mcp.index.live import LiveIndex, batches
 from vhdl_rag_mcp.index.records import Document
 from vhdl_rag_mcp.index.vectors import Vectors
@@ -57,8 +57,8 @@ class Embedder:
             self._working.release()
 
     def _run(self, index: LiveIndex, may_begin: Callable[[], object]) -> None:
-        threads = self._settings.threads or priority.cores()
-        with ThreadPoolExecutor(threads, initializer=priority.lower_this_thread) as pool:
+        threads = self._settings.threads or footprint.cores()
+        with ThreadPoolExecutor(threads, initializer=footprint.lower_this_thread) as pool:
             while self._wanted.wait() and not self._closed:
                 may_begin()
                 self._wanted.clear()
@@ -70,6 +70,7 @@ class Embedder:
                         if not self._closed:
                             log.exception("Embedding stopped")
                             self._problems[""] = f"Embedding stopped: {error}."
+                footprint.release_memory()
                 self.restored.set()
                 if not self._wanted.is_set():
                     self.idle.set()
@@ -137,19 +138,21 @@ class Embedder:
             try:
                 from vhdl_rag_mcp.index.models import Model
 
+                footprint.release_memory()
                 model = Model(setting, download=True)
+                footprint.release_memory()
                 self.models |= {d: model for d, its in by_domain.items() if its == setting}
             except Exception as error:
                 log.warning("Could not load %s: %s", setting, error)
-                self._problems[setting] = model_problem(setting, error)
+                self._problems[setting] = _explain(setting, error)
         return self.models.get(domain)
 
 
-def model_problem(setting: str, error: Exception) -> str:
+def _explain(setting: str, error: Exception) -> str:
     return (
-        f"The model {setting} could not be loaded ({redact(str(error))[:200].rstrip('.')}). With no "
-        "network, run `vhdl-rag-mcp fetch-model FOLDER` elsewhere and name that folder under "
-        "[embeddings]."
+        f"The model {setting} could not be loaded ({redact(str(error))[:200].rstrip('.')}). "
+        "With no network, run `vhdl-rag-mcp fetch-model FOLDER` elsewhere and name that folder "
+        "under [embeddings]."
     )
 
 

@@ -3,7 +3,7 @@
 import itertools
 import logging
 import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -46,9 +46,11 @@ class Shelf:
 class LiveIndex:
     """Thread-safe. Hold `lock` to see one state across several calls."""
 
-    def __init__(self, qdrant: Qdrant, on_missing_vectors: Callable[[], None]) -> None:
+    def __init__(
+        self, qdrant: Qdrant, repositories: Iterable[str], on_missing_vectors: Callable[[], None]
+    ) -> None:
         self.lock = threading.RLock()
-        self.shelves: defaultdict[str, Shelf] = defaultdict(Shelf)
+        self.shelves = {name: Shelf() for name in repositories}
         self.problem = ""
         self._qdrant = qdrant
         self._on_missing_vectors = on_missing_vectors

@@ -8,13 +8,13 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, cast
 
 from fpga_mcp_core import Probe
-from vhdl_rag_mcp.index import priority
+from vhdl_rag_mcp.index import footprint
 from vhdl_rag_mcp.index.records import Row
 from vhdl_rag_mcp.parsing import classify
 from vhdl_rag_mcp.parsing.vhdl_ls import LanguageServer
@@ -89,7 +89,7 @@ class Parsers:
         )
 
     def prepare(self, files: Iterable[tuple[Row, bytes]], size: int) -> list[Row]:
-        lanes = min(priority.cores(), 1 + size // _BYTES_PER_WORKER)
+        lanes = min(footprint.cores(), 1 + size // _BYTES_PER_WORKER)
         queue, reading = iter(files), threading.Lock()
 
         def take() -> tuple[Row, bytes] | None:

@@ -186,8 +186,8 @@ class Repository:
             return f"Another window holds {error.lock_file} and is not finishing. Close it."
         if isinstance(error, sqlite3.OperationalError | OSError):
             return (
-                f"{str(error).rstrip('.')}, while indexing into {self.place.folder}. Check that its "
-                "disk has room and that you may write there, or set another data_dir."
+                f"{str(error).rstrip('.')}, while indexing into {self.place.folder}. Check that "
+                "its disk has room and that you may write there, or set another data_dir."
             )
         if not isinstance(error, SourceError | ToolError):
             log.exception("The sync of %s failed", self.name)

@@ -1,6 +1,7 @@
 """A window's points on a Qdrant server, in a collection that no other window touches."""
 
 import hashlib
+import logging
 import uuid
 from collections.abc import Mapping, Sequence
 
@@ -84,6 +85,7 @@ class ServerShard:
 
 
 def connect(url: str, api_key: str) -> ServerShard:
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # It logs each request's URL.
     client = QdrantClient(url, api_key=api_key or None, timeout=10, check_compatibility=False)
     return ServerShard(client, url)
 

@@ -10,7 +10,6 @@ sources/<origin>/            one for each work tree or URL
 
 import hashlib
 import json
-import shutil
 import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -23,7 +22,7 @@ from fpga_mcp_core import files
 from vhdl_rag_mcp import parsing
 from vhdl_rag_mcp.index import catalogue
 from vhdl_rag_mcp.settings import RepositorySettings, Settings
-from vhdl_rag_mcp.sources.git import redact
+from vhdl_rag_mcp.sources import git
 
 UNUSED_SECONDS = 30 * 24 * 3600
 
@@ -36,8 +35,8 @@ class Place:
 
     @classmethod
     def of(cls, repository: RepositorySettings, settings: Settings) -> "Place":
-        origin = str(repository.path or redact(repository.url))
-        folder = settings.data_dir / "sources" / _name(origin, bool(repository.path))
+        origin = str(repository.path or git.redact(repository.url))
+        folder = settings.data_dir / "sources" / _name(str(repository.path), repository.url)
         view = _name(
             catalogue.FORMAT,
             parsing.VERSION,
@@ -83,7 +82,7 @@ def prune(data_dir: Path, in_use: Collection[Place], *, thorough: bool) -> Itera
                     if unwanted or time.time() - view.stat().st_mtime > UNUSED_SECONDS:
                         view.unlink()
             if not any(folder.glob("*.catalogue")) and all(p.folder != folder for p in in_use):
-                shutil.rmtree(folder)
+                git.remove(folder)
             if freed := before - _size(folder):
                 yield Pruned(about["origin"], freed)
 

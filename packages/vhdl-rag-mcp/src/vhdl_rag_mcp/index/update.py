@@ -1,14 +1,17 @@
 """Bringing a catalogue up to date with its source, touching only what changed."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from vhdl_rag_mcp.index.catalogue import Catalogue, Known
 from vhdl_rag_mcp.index.records import Row
 from vhdl_rag_mcp.parsing import classify
-from vhdl_rag_mcp.sources.model import Entry, Snapshot, Source, blob_id
+from vhdl_rag_mcp.sources.model import Entry, Snapshot, Source, SourceError, blob_id
 
 # The parsers have tighter limits for each language. This one spares reading the file.
 MAX_MEGABYTES = 100
+# A window holds its repositories in memory.
+MAX_SOURCE_MEGABYTES = 300
 
 # Takes each file's bare row and content, and their total size; gives the complete rows.
 Prepare = Callable[[Iterable[tuple[Row, bytes]], int], list[Row]]
@@ -25,6 +28,7 @@ def update(
     """Call with the source's lock held."""
     header, known = catalogue.known()
     entries = dict(map(_storable, snapshot.entries.items()))
+    _check_size(entries, domains)
     suspects = {
         path: entry
         for path, entry in entries.items()
@@ -64,13 +68,30 @@ def update(
         files = {path: known[path] for path in entries if path in known}
         files |= {row.path: Known(*row[1:4]) for row in rows}
         uncommitted = _uncommitted(files, source.committed(snapshot))
-        catalogue.write(snapshot.commit, uncommitted, rows, restamped, deleted)
+        catalogue.write(header, snapshot.commit, uncommitted, rows, restamped, deleted)
 
 
 def _storable(item: tuple[str, Entry]) -> tuple[str, Entry]:
     path, entry = item
     printable = path.encode(errors="backslashreplace").decode()
     return item if printable == path else (printable, entry._replace(skipped="name is not UTF-8"))
+
+
+def _check_size(entries: dict[str, Entry], domains: Collection[str]) -> None:
+    if sum(entry.size for entry in entries.values()) <= MAX_SOURCE_MEGABYTES * 1e6:
+        return
+    folders: Counter[str] = Counter()
+    for path, entry in entries.items():
+        if not _why_skipped(path, entry, domains) and classify(path).language not in ("pdf", ""):
+            folders[path.partition("/")[0]] += entry.size
+    if folders.total() > MAX_SOURCE_MEGABYTES * 1e6:
+        largest = ", ".join(
+            f"{name} ({size / 1e6:.0f} MB)" for name, size in folders.most_common(3)
+        )
+        raise SourceError(
+            f"It holds more than {MAX_SOURCE_MEGABYTES} MB of text, most of it in {largest}. List "
+            "it under [[repositories]] with `exclude` patterns."
+        )
 
 
 def _why_skipped(path: str, entry: Entry, domains: Collection[str]) -> str:

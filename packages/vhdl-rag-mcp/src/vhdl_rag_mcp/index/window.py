@@ -34,7 +34,7 @@ class Window:
         configs = repositories_of(settings, project)
         stores = {c.name: Vectors(storage.Place.of(c, settings).folder) for c in configs}
         self.embedder = Embedder(settings.embeddings, stores)
-        self.index = LiveIndex(settings.qdrant, self.embedder.wake)
+        self.index = LiveIndex(settings.qdrant, stores, self.embedder.wake)
         self.parsers = Parsers(settings)
         self.repositories = {
             config.name: Repository(
@@ -43,7 +43,6 @@ class Window:
             for config in configs
         }
         for repository in self.repositories.values():
-            self.index.shelves[repository.name]
             repository.start()
         self.embedder.start(self.index, may_begin=self._wait_for_words)
 
@@ -130,10 +129,12 @@ class Window:
 
 def catch_up(repositories: Sequence[Repository]) -> None:
     """Check each for changes, and wait a moment for those that have some."""
-    for sync in [repository.check() for repository in repositories]:
+    for repository, sync in [(it, it.check()) for it in repositories]:
         if sync:
+            # A command cannot be asked again later, but need not wait for a slow remote.
+            patient = call.is_last() and (repository.config.path or not repository.settled.is_set())
             left = sync.asked + _UPDATE_PATIENCE - time.monotonic()
-            call.wait(sync.done.wait, call.remaining() if call.is_last() else left)
+            call.wait(sync.done.wait, call.remaining() if patient else left)
 
 
 def repositories_of(settings: Settings, project: Path) -> list[RepositorySettings]:

@@ -10,10 +10,11 @@ from importlib.resources import files
 import qdrant_edge as edge
 
 _HAN = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-NAME = re.compile(rf"[{_HAN}]+|[^\W{_HAN}]+")
+_NAME = re.compile(rf"[{_HAN}]+|[^\W{_HAN}]+")
+_ASCII_NAME = re.compile(r"\w+", re.ASCII)
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _UNSPACED = re.compile(f"[{_HAN}]")
-_LONGEST = 80
+_LONGEST = 120
 
 _SPELLED_OUT = {
     short: tuple(long.split())
@@ -35,20 +36,23 @@ BM25 = edge.Bm25(
 )
 
 
+def names(text: str) -> list[str]:
+    return (_ASCII_NAME if text.isascii() else _NAME).findall(text)  # The first is much faster.
+
+
 @lru_cache(20_000)
 def parts(name: str) -> tuple[str, ...]:
     """`wrPtr_i` gives write, pointer, i. Chinese, which has no spaces, gives each adjacent pair."""
     if _UNSPACED.match(name):
         return tuple(name[start : start + 2] for start in range(max(1, len(name) - 1)))
-    if len(name) > _LONGEST:
-        return ()
-    pieces = (piece.lower() for piece in _PART.findall(unicodedata.normalize("NFKC", name)))
+    plain = unicodedata.normalize("NFKC", name[:_LONGEST])
+    pieces = (piece.lower() for piece in _PART.findall(plain))
     return tuple(word for piece in pieces for word in _SPELLED_OUT.get(piece, (piece,)))
 
 
 def wholes(name: str) -> list[str]:
     """What else it is found by: itself, and words such as `i2c` that its parts break up."""
-    lower = name.lower()
+    lower = name[:_LONGEST].lower()
     if _UNSPACED.match(name) or lower in _SPELLED_OUT or parts(name) in ((), (lower,)):
         return []
     mixed = (it for it in lower.split("_") if it and not it.isalpha() and not it.isdigit())
@@ -62,11 +66,11 @@ def tokens(name: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return [word for name in NAME.findall(text) for word in parts(name)]
+    return [word for name in names(text) for word in parts(name)]
 
 
 def tokenize(text: str) -> str:
-    return " ".join(map(tokens, NAME.findall(text)))
+    return " ".join(map(tokens, names(text)))
 
 
 @lru_cache(20_000)
@@ -81,7 +85,7 @@ def terms(text: str) -> "array[int]":
 
 def spell_out(text: str) -> str:
     """`wr_ptr wraps?` gives `write pointer wraps?`."""
-    return NAME.sub(lambda name: " ".join(parts(name[0])), text)
+    return _NAME.sub(lambda name: " ".join(parts(name[0])), text)
 
 
 def definition_token(name: str) -> str:

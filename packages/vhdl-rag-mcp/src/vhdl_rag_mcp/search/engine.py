@@ -58,7 +58,7 @@ def search(
     if not words.words(text):
         raise ToolError("EMPTY_QUERY", "The query has no words. Give a question or a name.")
     answer = Answer(mode, [note for note in map(_caveat, repositories) if note][:3])
-    if mode != "bm25" and (reason := _why_no_vectors(window, repositories, domain)):
+    if mode != "bm25" and (reason := _why_no_vectors(window, repositories)):
         answer.mode = "bm25"
         answer.notes.append(f"Matched by words only. {reason}")
     spaces = _embed(window, text, domain) if answer.mode != "bm25" else []
@@ -159,7 +159,7 @@ def _embed(window: Window, text: str, domain: str) -> list[_Space]:
     return list(spaces.values())
 
 
-def _why_no_vectors(window: Window, repositories: Sequence[Repository], domain: str) -> str:
+def _why_no_vectors(window: Window, repositories: Sequence[Repository]) -> str:
     if call.is_last():  # There will be no later, better answer.
         call.wait(window.embedder.restored.wait, 10)
     shelves = [window.index.shelves[repository.name] for repository in repositories]

@@ -14,7 +14,6 @@ from vhdl_rag_mcp.search.ranking import declaration
 
 MOST_LINES = 60
 BYTES_PER_HIT = 880
-JOIN_NEIGHBOURS = True
 _LONGEST_SNIPPET = 3000
 
 
@@ -53,7 +52,7 @@ class Pick:
         return text.clip(b"\n".join(lines).decode(), _LONGEST_SNIPPET)
 
 
-@lru_cache(256)
+@lru_cache(32)
 def lines_of(document: Document) -> list[bytes]:
     return document.text.removesuffix(b"\n").split(b"\n")
 
@@ -74,7 +73,7 @@ def choose(found: Candidates, scores: Numbers, limit: int) -> list[Pick]:
             twins and twins[0].passage.document.repository == document.repository
         ):
             twins[0].also_in.append(f"{document.repository}:{document.path}:{passage.start_line}")
-        elif JOIN_NEIGHBOURS and (near := next((p for p in picks if _adjoins(p, passage)), None)):
+        elif near := next((pick for pick in picks if _adjoins(pick, passage)), None):
             near.start = min(near.start, passage.start_line)
             near.end = max(near.end, passage.end_line)
         else:

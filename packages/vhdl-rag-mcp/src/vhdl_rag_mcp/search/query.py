@@ -27,7 +27,7 @@ _GRAMMAR = frozenset(_VOCABULARY["grammar"].split())
 
 
 def _related_phrases() -> dict[Phrase, list[Phrase]]:
-    related = defaultdict(list)
+    related: dict[Phrase, list[Phrase]] = defaultdict(list)
     for line in _VOCABULARY["related"]:
         phrases = [
             tuple(words.term(word) for word in words.words(phrase) if word not in _GRAMMAR)
@@ -85,7 +85,7 @@ def understand(text: str, shelves: Sequence[Shelf]) -> Query:
     name = bare[1] if bare and not _is_file_name(bare[0]) else ""
     every = words.words(text)
     content = ([word for word in every if word not in _GRAMMAR] or every)[:_MOST_IDEAS]
-    wholes = [whole for it in words.NAME.findall(text) for whole in words.wholes(it)]
+    wholes = [whole for it in words.names(text) for whole in words.wholes(it)]
     asked = [words.term(token) for token in (*content, *wholes[:_MOST_IDEAS])]
     ideas = {
         term: Idea(term, rarity(term), count(term) > 0, {(term,): rarity(term)}) for term in asked

@@ -44,7 +44,7 @@ def measure(found: Candidates, reads: Collection[Reads]) -> dict[str, Numbers]:
 
 
 def total(measures: dict[str, Numbers]) -> Numbers:
-    return np.sum([SIGNALS[name].weight * values for name, values in measures.items()], axis=0)
+    return np.array([SIGNALS[name].weight for name in measures]) @ np.array([*measures.values()])
 
 
 @signal(4.0, "words")

@@ -1,11 +1,12 @@
 """Running git with no prompts, a time limit, and no credentials in what it reports."""
 
+import logging
 import os
 import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from fpga_mcp_core import processes
 from vhdl_rag_mcp.sources.model import SourceError
@@ -13,7 +14,13 @@ from vhdl_rag_mcp.sources.model import SourceError
 if TYPE_CHECKING:
     from git import Git
 
-_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+}
 # A hook or a rebase that starts us exports these, and they would override the folder we name.
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 _USERINFO = re.compile(r"(?<=://)[^\s]*@")
@@ -39,6 +46,7 @@ def client(folder: Path) -> "Git":
         os.environ.pop(name, None)
     # Without this GitPython refuses to be imported where git is missing.
     os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+    logging.getLogger("git").setLevel(logging.INFO)  # Below that it logs URLs.
     from git import Git
 
     return Git(folder)
@@ -53,7 +61,7 @@ def run(
 
     try:
         # A session of its own has no terminal, so ssh cannot ask for a passphrase either.
-        started = git.execute(  # type: ignore[call-overload]
+        started = git.execute(
             ["git", *arguments],
             as_process=True,
             env=_NO_PROMPTS | (env or {}),
@@ -61,7 +69,7 @@ def run(
         )
     except GitCommandNotFound:
         raise SourceError("git is not installed, or not on PATH. Install it.") from None
-    process: subprocess.Popen[bytes] = started.proc
+    process = cast("subprocess.Popen[bytes]", started.proc)
     _running.add(process.pid)
     try:
         output, complaint = process.communicate(timeout=timeout)
@@ -73,6 +81,14 @@ def run(
     if process.returncode:
         raise SourceError(" ".join(redact(complaint.decode(errors="replace")).split())[:600])
     return os.fsdecode(output)
+
+
+def remove(folder: Path) -> None:
+    """Unlike `shutil.rmtree`, this deletes git's read-only objects on Windows."""
+    client(folder)
+    from git import rmtree
+
+    rmtree(folder)
 
 
 def stop_all() -> None:

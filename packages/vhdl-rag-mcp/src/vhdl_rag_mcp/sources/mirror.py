@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,10 +29,14 @@ class Mirror:
 
     def fetch(self) -> None:
         try:
-            self._fetch()
+            try:
+                self._fetch()
+            except SourceError as error:
+                if not _DAMAGE.search(str(error)):
+                    raise
+                git.remove(self._folder)
+                self._fetch()
         except SourceError as error:
-            if _DAMAGE.search(str(error)):
-                shutil.rmtree(self._folder, ignore_errors=True)
             raise SourceError(
                 f"Could not fetch {self._ref} from {git.redact(self._url)}: {error} Check `url` "
                 "and `ref`, and that `git ls-remote` reaches it without asking for anything."

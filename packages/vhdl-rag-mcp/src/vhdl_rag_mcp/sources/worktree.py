@@ -5,14 +5,22 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 from pathlib import Path
 
+from vhdl_rag_mcp.parsing import classify
 from vhdl_rag_mcp.sources import git
-from vhdl_rag_mcp.sources.model import Entry, Snapshot, SourceError, check_count, is_excluded
+from vhdl_rag_mcp.sources.model import (
+    MAX_FILES,
+    Entry,
+    Snapshot,
+    SourceError,
+    check_count,
+    is_excluded,
+)
 
 # Some file systems round dates to two seconds, so a newer file can change and keep its date.
 _SETTLED_NS = 2_000_000_000
-_NEVER_SOURCES = {"node_modules", "__pycache__", "site-packages"}
 _UNTRACKED_TOO = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
 
@@ -101,7 +109,9 @@ class WorkTree:
             facts = os.lstat(f"{self.root}/{path}")
         except OSError:
             return  # Git still lists a deleted file.
-        if stat.S_ISREG(facts.st_mode):
+        if stat.S_ISREG(facts.st_mode) and (reason := _why_unwanted(path)):
+            yield path, Entry("unwanted", 0, reason)  # So that a growing log is no change.
+        elif stat.S_ISREG(facts.st_mode):
             settled = abs(time.time_ns() - facts.st_mtime_ns) > _SETTLED_NS
             stamp = f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}" if settled else ""
             yield path, Entry(stamp, facts.st_size)
@@ -110,9 +120,16 @@ class WorkTree:
         elif _is_checkout(self.root / path):
             yield from self._tracked(f"{path}/")
         elif into_plain_folders:
-            name = path.rpartition("/")[2]
-            if not name.startswith(".") and name not in _NEVER_SOURCES:
+            hidden = "hidden folder" * path.rpartition("/")[2].startswith(".")
+            if reason := _why_unwanted(f"{path}/any.vhd") or hidden:
+                yield f"{path}/", Entry("unwanted", 0, reason)
+            else:
                 yield from self._plain(f"{path}/")
+
+
+@lru_cache(MAX_FILES)
+def _why_unwanted(path: str) -> str:
+    return classify(path).skipped
 
 
 def _is_checkout(folder: Path) -> bool:

@@ -78,7 +78,7 @@ def search_stack() -> Iterator[Probe]:
         from vhdl_rag_mcp.index.live import LiveIndex
         from vhdl_rag_mcp.index.shard import Scope
 
-        index = LiveIndex(loaded.qdrant, lambda: None)
+        index = LiveIndex(loaded.qdrant, [], lambda: None)
         index.match({0: 1.0}, Scope(), 1)
         index.close()
         fix = 'Start the server, or set mode = "local".' if index.problem else ""

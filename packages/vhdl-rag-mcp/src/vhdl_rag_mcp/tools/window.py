@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fpga_mcp_core import Toolbox, ToolError
+from vhdl_rag_mcp.index import footprint
 
 if TYPE_CHECKING:
     from vhdl_rag_mcp.index.window import Window
@@ -60,6 +61,7 @@ def start_indexing() -> None:
         with suppress(ToolError, OSError):  # The first call reports it.
             current()
 
+    footprint.share_one_heap()
     timer = threading.Timer(_HEAD_START_SECONDS, open_window)
     timer.daemon = True
     timer.start()
