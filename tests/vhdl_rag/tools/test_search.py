@@ -85,6 +85,10 @@ def test_a_name_gives_its_definition_first(client, name):
     assert client.follow(reply["recommended_actions"][0])["ok"]
 
 
+def test_a_misspelt_name_gets_the_nearest(client):
+    assert "Nearest names: sync_fifo" in client.call("search_vhdl", query="sinc_fifo")["summary"]
+
+
 def test_a_long_chunk_shows_the_line_asked_for(client):
     for number in (0, 57, 199):
         assert f"LIMIT_{number} :" in hits(client, f"limit_{number}")[0]["snippet"]

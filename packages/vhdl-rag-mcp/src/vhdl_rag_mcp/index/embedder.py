@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING
 
+from fpga_mcp_core import call
 from vhdl_rag_mcp.index import footprint
 from vhdl_rag_mcp.index.live import LiveIndex, batches
 from vhdl_rag_mcp.index.records import Document
@@ -27,7 +28,7 @@ class Embedder:
     def __init__(self, settings: Embeddings, stores: Mapping[str, Vectors]) -> None:
         self.models: dict[str, Model] = {}  # By domain, once loaded.
         self.notes: dict[str, str] = {}  # By repository.
-        self.restored = threading.Event()  # The vectors on disk are in the shard.
+        self._restored = threading.Event()  # The vectors on disk are in the shard.
         self.idle = threading.Event()
         self._settings = settings
         self._stores = stores
@@ -48,6 +49,11 @@ class Embedder:
             self._problems = {}
         self.idle.clear()
         self._wanted.set()
+
+    def wait_for_stored(self) -> None:
+        """For a command, which gets no second chance to use the vectors on disk."""
+        if call.is_last() and any(store.models() for store in self._stores.values()):
+            call.wait(self._restored.wait, 30)
 
     def close(self) -> None:
         self._closed = True
@@ -71,7 +77,7 @@ class Embedder:
                             log.exception("Embedding stopped")
                             self._problems[""] = f"Embedding stopped: {error}."
                 footprint.release_memory()
-                self.restored.set()
+                self._restored.set()
                 if not self._wanted.is_set():
                     self.idle.set()
 
@@ -81,7 +87,7 @@ class Embedder:
             for name in self._stores
             for model, documents in self._unembedded(index, name).items()
         ]
-        self.restored.set()
+        self._restored.set()
         for name, model, documents in missing:
             store = self._stores[name]
             # In a different order, windows that share a source share the work as well.

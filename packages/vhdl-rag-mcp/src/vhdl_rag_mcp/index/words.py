@@ -80,7 +80,12 @@ def term(token: str) -> int:
 
 
 def terms(text: str) -> "array[int]":
-    return array("I", map(term, tokenize(text).split()))
+    return array("I", b"".join(map(_packed_terms, names(text))))
+
+
+@lru_cache(20_000)
+def _packed_terms(name: str) -> bytes:
+    return array("I", map(term, tokens(name).split())).tobytes()
 
 
 def spell_out(text: str) -> str:

@@ -1,9 +1,10 @@
 """One search: candidates from Qdrant by words and by meaning, then ranking and choosing."""
 
+import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from fpga_mcp_core import ToolError, call
+from fpga_mcp_core import ToolError, call, names
 from vhdl_rag_mcp.index import words
 from vhdl_rag_mcp.index.live import LiveIndex
 from vhdl_rag_mcp.index.records import Passage
@@ -73,6 +74,8 @@ def search(
     answer.hits = [_hit(pick, window.repositories, symbols) for pick in picks]
     models = {model.name for model in list(window.embedder.models.values())}
     answer.confident = _is_confident(found, measures, models == {DEFAULT_MODEL})
+    if found.query.name and not answer.confident:
+        answer.notes += _spellings(found.query.name, window, repositories)
     declared = ranking.declaration(found.query, picks[0].passage)
     answer.unit = declared.name if declared.kind in ("entity", "module") else ""
     return answer
@@ -88,12 +91,12 @@ def gather(
     mode: str,
     limit: int,
 ) -> Candidates | None:
-    index, names = window.index, [repository.name for repository in repositories]
-    query = understand(text, [index.shelves[name] for name in names])
+    index, searched = window.index, [repository.name for repository in repositories]
+    query = understand(text, [index.shelves[name] for name in searched])
     scope = Scope(
-        names if len(names) < len(window.repositories) else None,
+        searched if len(searched) < len(window.repositories) else None,
         [domain] if domain else None,
-        _using(index, names, symbols) if symbols else None,
+        _using(index, searched, symbols) if symbols else None,
     )
     passages: set[Passage] = set()
     if mode != "dense":
@@ -160,8 +163,7 @@ def _embed(window: Window, text: str, domain: str) -> list[_Space]:
 
 
 def _why_no_vectors(window: Window, repositories: Sequence[Repository]) -> str:
-    if call.is_last():  # There will be no later, better answer.
-        call.wait(window.embedder.restored.wait, 10)
+    window.embedder.wait_for_stored()
     shelves = [window.index.shelves[repository.name] for repository in repositories]
     size, pending = sum(it.size for it in shelves), sum(it.pending() for it in shelves)
     if pending <= (1 - _ENOUGH_VECTORS) * size:
@@ -177,6 +179,19 @@ def _caveat(repository: Repository) -> str:
     if not repository.header.revision:
         return f"{repository.name} is still being indexed, and is left out."
     return f"{repository.name} is being updated." if repository.updating else ""
+
+
+def _spellings(name: str, window: Window, repositories: Sequence[Repository]) -> list[str]:
+    # Comparing is slow, so only with names that a slip of the finger could have led from.
+    start, end = name[:3].lower(), name[-3:].lower()
+    alike = {
+        other
+        for document in window.index.documents(repository.name for repository in repositories)
+        for other in document.names.split("\n")
+        if abs(len(other) - len(name)) < 3 and (other.startswith(start) or other.endswith(end))
+    }
+    nearest = difflib.get_close_matches(name.lower(), sorted(alike), cutoff=0.8)
+    return [f"Nearest names: {names.listed(nearest)}."] if nearest else []
 
 
 def _is_confident(found: Candidates, measures: dict[str, Numbers], default_model: bool) -> bool:

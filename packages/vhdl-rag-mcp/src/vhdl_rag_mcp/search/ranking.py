@@ -44,7 +44,8 @@ def measure(found: Candidates, reads: Collection[Reads]) -> dict[str, Numbers]:
 
 
 def total(measures: dict[str, Numbers]) -> Numbers:
-    return np.array([SIGNALS[name].weight for name in measures]) @ np.array([*measures.values()])
+    weights = [SIGNALS[name].weight for name in measures]
+    return np.asarray(np.dot(weights, [*measures.values()]))
 
 
 @signal(4.0, "words")
@@ -122,6 +123,12 @@ def declarations(found: Candidates) -> Numbers:
 def file_size(found: Candidates) -> Numbers:
     """A long file has many chances to match by luck."""
     return found.spread([math.log(len(document.passages)) for document in found.documents])
+
+
+@signal(-0.8, "place")
+def depth(found: Candidates) -> Numbers:
+    """A project's own files lie nearer to its top than the copies of others' that it carries."""
+    return found.spread([math.log1p(document.path.count("/")) for document in found.documents])
 
 
 _SIDELINES = (

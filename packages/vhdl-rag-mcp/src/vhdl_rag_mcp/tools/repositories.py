@@ -34,8 +34,7 @@ def repository_status(repository: OneOrAll = "") -> Envelope:
         return Envelope(summary=window.why_empty(), evidence={"repositories": []})
     chosen = window.named(repository)
     catch_up([it for it in chosen if it.first.done.is_set() or call.is_last()])
-    if call.is_last():
-        call.wait(window.embedder.restored.wait, 10)
+    window.embedder.wait_for_stored()
     examples = _PATHS_SHOWN if repository else 3 if len(chosen) == 1 else 0
     statuses = [_status(window, it, examples) for it in chosen]
     failed = [status["name"] for status in statuses if status["state"] == "error"]
