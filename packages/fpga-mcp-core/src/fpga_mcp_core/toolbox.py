@@ -38,6 +38,7 @@ class Toolbox:
     resources: dict[str, Tool] = field(default_factory=dict)
     prompts: list[Callable[[], str]] = field(default_factory=list)
     probes: list[Prober] = field(default_factory=list)
+    real_probes: list[Prober] = field(default_factory=list)
     starters: list[Hook] = field(default_factory=list)
     stoppers: list[Hook] = field(default_factory=list)
 
@@ -75,7 +76,16 @@ class Toolbox:
         return function
 
     def probe(self, function: Prober) -> Prober:
+        """Lines for `--selftest`, found quickly and without a licence."""
         self.probes.append(function)
+        return function
+
+    def real_probe(self, function: Prober) -> Prober:
+        """Lines for `--selftest --real-tools`, which may take a licence and minutes.
+
+        Each is printed as it is yielded, and `call.progress` shows what is running.
+        """
+        self.real_probes.append(function)
         return function
 
     def on_start(self, function: Hook) -> Hook:
@@ -97,6 +107,7 @@ class Toolbox:
             joined.resources |= box.resources
             joined.prompts += box.prompts
             joined.probes += box.probes
+            joined.real_probes += box.real_probes
             joined.starters += box.starters
             joined.stoppers += box.stoppers
         return joined
