@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+import filelock
 import jsonschema
 import psutil
 import pytest
@@ -96,3 +98,16 @@ def connect(server, cwd=None, home=None, env=None, args=(), command=None):
         with portal.wrap_async_context_manager(client):
             started = set(psutil.Process().children()) - before
             yield Connection(server, portal, client, min(process.pid for process in started))
+
+
+def corpora():
+    """The three open repositories of the retrieval set, downloaded once into `build`."""
+    folder = ROOT / "build" / "corpora"
+    script = shared("retrieval") / "get-corpora"
+    folder.mkdir(parents=True, exist_ok=True)
+    # The script needs pip or uv, and `make` keeps uv here.
+    path = os.pathsep.join([str(ROOT / ".tools" / "bin"), os.environ["PATH"]])
+    with filelock.FileLock(folder.with_suffix(".lock")):
+        command = [sys.executable, script, folder]
+        subprocess.run(command, env=os.environ | {"PATH": path}, check=True, stdout=subprocess.PIPE)
+    return folder

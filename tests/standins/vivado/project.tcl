@@ -146,7 +146,7 @@ proc standin::load_project {path} {
 
 proc create_project {args} {
     standin::parse $args {-part} {-force -in_memory}
-    lassign $words name folder
+    lassign [expr {[llength $words] ? $words : "Project"}] name folder
     set folder [file normalize [expr {$folder eq "" ? "." : $folder}]]
     if {![string match xc* $option(-part)]} {
         standin::fail "Coretcl 2-106" "Specified part could not be found."
@@ -214,9 +214,44 @@ proc add_files {args} {
             standin::put sets $fileset [dict create type BlockSrcs files {} TOP $fileset GENERIC ""]
             standin::add_run ${fileset}_synth_1 $fileset ""
         }
-        standin::put sets $fileset files [file normalize $path] {}
+        if {![dict exists [standin::get sets $fileset files] [file normalize $path]]} {
+            standin::put sets $fileset files [file normalize $path] {}
+        }
     }
     standin::save
+}
+
+proc remove_files {args} {
+    standin::parse $args {-fileset}
+    standin::put sets $option(-fileset) files [dict remove [standin::get sets $option(-fileset) files] {*}[lindex $words 0]]
+    standin::save
+}
+
+proc copy_run {args} {
+    standin::parse $args {-name}
+    standin::put runs $option(-name) [dict replace [standin::get runs [lindex $words 0]] current 0]
+    standin::save
+}
+
+proc delete_runs {run} {
+    standin::put runs [dict remove [standin::get runs] $run]
+    standin::save
+}
+
+proc get_ips {args} {
+    get_files -quiet *.xci
+}
+
+proc upgrade_ip {ip} {
+    standin::spit $ip [string map {locked current} [standin::slurp $ip]]
+}
+
+proc standin::fileset_of {path} {
+    dict for {name fileset} [get sets] {
+        if {[dict exists $fileset files $path]} {
+            return $name
+        }
+    }
 }
 
 proc standin::matching {known words what} {
@@ -277,6 +312,9 @@ proc get_property {name object} {
     if {[dict exists [standin::get sets] $object]} {
         return [standin::get sets $object $name]
     }
+    if {[standin::fileset_of $object] ne ""} {
+        return [expr {$name eq "IS_LOCKED" ? [string match *locked* [standin::slurp $object]] : $object}]
+    }
     standin::get $name
 }
 
@@ -288,7 +326,13 @@ proc set_property {name value objects} {
     }
     foreach object $objects {
         if {[dict exists [standin::get runs] $object]} {
+            if {$name eq "STRATEGY" && ![regexp {^(Performance|Congestion|Area|Flow)_} $value]} {
+                standin::fail "Common 17-161" "Invalid option value '$value' specified for 'strategy'."
+            }
             standin::put runs $object $name $value
+        } elseif {[set fileset [standin::fileset_of $object]] ne ""} {
+            set key [dict get {LIBRARY Library FILE_TYPE SFType SCOPED_TO_REF ScopedToRef} $name]
+            standin::put sets $fileset files $object $key [string map {"VHDL 2008" VHDL2008} $value]
         } elseif {[dict exists [standin::get sets] $object]} {
             standin::put sets $object $name $value
         } else {

@@ -3,7 +3,8 @@
 proc standin::report {name body} {
     proc ::report_$name {args} [string map [list NAME $name BODY [list $body]] {
         standin::design
-        standin::parse $args {-file -pb -max_paths} {-details -warn_on_violation}
+        standin::parse $args {-file -pb -max_paths -delay_type -slack_lesser_than} \
+            {-details -warn_on_violation -hierarchical -congestion}
         set text [eval BODY]
         if {"NAME" ne "route_status"} {
             set text "[standin::header [concat report_NAME $args]]\n$text"
@@ -123,18 +124,73 @@ standin::report clock_interaction {
     append text [standin::table {{From Clock} {To Clock} {Clock Edges} WNS(ns) Classification Constraints} $rows] \n
 }
 
+standin::report design_analysis {
+    set line "+-----------+--------+-------+------------+"
+    set text "1. Placer Final Level Congestion Reporting\n---\n\n$line
+| Direction |  Type  | Level | Cell Names |\n$line
+| North     | Global |     5 | u_fifo     |\n$line\n"
+}
+
+# The longest paths end in the bits of one register of the example project.
+proc standin::paths {count} {
+    set divider "  [string repeat - 67]    [string repeat - 19]"
+    set text ""
+    dict for {clock period} [design clocks] {
+        set edge "(rising edge-triggered cell FDRE clocked by $clock  {period=${period}ns})"
+        for {set bit 0} {$bit < min($count, 3)} {incr bit} {
+            append text "\nSlack ([expr {[slack] < 0 ? "VIOLATED" : "MET"}]) :  [slack]ns  (required time - arrival time)
+  Source:                 u_fifo/rd_ptr_reg\[0\]/C\n                            $edge
+  Destination:            gen_channel\[1\].u_pwm/active_duty_reg\[$bit\]/D\n                            $edge
+  Path Group:             $clock
+  Path Type:              Setup (Max at Slow Process Corner)
+  Requirement:            ${period}ns  ($clock rise@${period}ns - $clock rise@0.000ns)
+  Data Path Delay:        4.100ns  (logic 1.700ns (41.463%)  route 2.400ns (58.537%))
+  Logic Levels:           7  (CARRY4=3 LUT6=4)
+  Clock Path Skew:        -0.030ns (DCD - SCD + CPR)\n
+$divider\n    net (fo=140, routed)  1.600  5.100  clk_IBUF_BUFG\n$divider
+    net (fo=4, routed)  0.600  6.200  u_fifo/rd_ptr\[0\]\n$divider\n$divider\n\n"
+        }
+    }
+    return $text
+}
+
+standin::report timing {
+    standin::paths $option(-max_paths)
+}
+
+proc report_ip_status {args} {
+    standin::parse $args {-file}
+    set line "+---------------+------------+"
+    set text "IP Status Summary\n\nProject IP Instances\n$line\n| Instance Name | Status |\n$line\n"
+    foreach ip [get_ips] {
+        set status [expr {[get_property IS_LOCKED $ip] ? {"IP revision" change} : {Up-to-date ""}}]
+        append text "| [file rootname [file tail $ip]] | [lindex $status 0] |\n|  | [lindex $status 1] |\n$line\n"
+    }
+    standin::spit $option(-file) $text
+}
+
 standin::report utilization {
-    set line "+-----------------+------+-------+-----------+-------+"
-    set text "Utilization Design Information\n\n1. Slice Logic\n--------------\n\n$line
+    if {[info exists option(-hierarchical)]} {
+        set line "+------------+-----------+------------+-----+"
+        set text "1. Utilization by Hierarchy\n---------------------------\n\n$line
+|  Instance  |   Module  | Total LUTs | FFs |\n$line
+| top        |     (top) |        120 | 140 |
+|   u_fifo   | sync_fifo |         30 |  20 |
+|     u_ram  |       ram |          8 |   0 |
+|   u_rx     |   uart_rx |         50 |  40 |\n$line\n"
+    } else {
+        set line "+-----------------+------+-------+-----------+-------+"
+        set text "Utilization Design Information\n\n1. Slice Logic\n--------------\n\n$line
 |    Site Type    | Used | Fixed | Available | Util% |\n$line
 | Slice LUTs      |  120 |     0 |     20800 |  0.58 |
 | Slice Registers |  140 |     0 |     41600 |  0.34 |\n$line\n\n"
+    }
 }
 
 standin::report timing_summary {
     set wns [standin::slack]
     set timed [expr {$wns ne "inf"}]
-    set failing [expr {$timed && $wns < 0}]
+    set failing [expr {$timed && $wns < 0 ? 3 : 0}]
     set unclocked [expr {$timed ? 0 : 140}]
     set text "Timing Summary Report\n[standin::section {Timer Settings}]\ncheck_timing report\n\n"
     foreach {check count words} [list \
@@ -161,5 +217,5 @@ standin::report timing_summary {
     }
     append text [standin::section "Clock Summary"] [standin::table {Clock Waveform(ns) Period(ns) Frequency(MHz)} $clocks]
     append text [standin::section "Intra Clock Table"] [standin::table [list Clock {*}$heading] $intra]
-    append text [standin::section "Timing Details"]
+    append text [standin::section "Timing Details"] [standin::paths 2]
 }

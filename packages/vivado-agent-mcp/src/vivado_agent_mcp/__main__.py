@@ -2,6 +2,7 @@
 
 from fpga_mcp_core import Program
 from vivado_agent_mcp.tools import (
+    analysis,
     commands,
     guidance,
     jobs,
@@ -15,7 +16,15 @@ from vivado_agent_mcp.tools import (
 )
 
 JOBS = [jobs.tools]
-BUILD = [session.tools, project.tools, runs.tools, verdicts.tools, commands.tools, guidance.tools]
+BUILD = [
+    session.tools,
+    project.tools,
+    runs.tools,
+    verdicts.tools,
+    analysis.tools,
+    commands.tools,
+    guidance.tools,
+]
 WAVES = [sim.tools, waves.tools, verdi.tools]
 
 PROGRAM = Program(

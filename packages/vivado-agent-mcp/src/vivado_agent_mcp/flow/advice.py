@@ -10,10 +10,15 @@ from vivado_agent_mcp.vivado import freshness
 from vivado_agent_mcp.vivado.build import Build
 
 WAIT_SECONDS = 40
+SEARCH_SERVER = "vhdl-rag-mcp"
 
 
 def on(build: Build, tool: str, reason: str, **more: Any) -> Action:
     return Action(tool=tool, reason=reason, arguments=build.arguments | more)
+
+
+def find_symbol(name: str, reason: str) -> Action:
+    return Action(server=SEARCH_SERVER, tool="find_symbol", reason=reason, arguments={"name": name})
 
 
 def wait_for(build: Build) -> Action:

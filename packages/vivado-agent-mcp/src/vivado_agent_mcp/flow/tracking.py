@@ -69,8 +69,10 @@ def state_of(job: jobs.Job, build: Build) -> RunState:
     if ending := job.details.get("ending"):
         return RunState(ending[0], ending[1], f"{build.name} has been launched again since.")
     if job.error:
-        was_cancelled = job.error.error_code == "CANCELLED"
-        return RunState("interrupted" if was_cancelled else "failed", "launch", job.error.summary)
+        cut_short = (
+            job.error.error_code == "CANCELLED" or job.error.evidence.get("cause") == "UNKNOWN"
+        )
+        return RunState("interrupted" if cut_short else "failed", "launch", job.error.summary)
     note = notes.read(build.folder)
     if not (job.details["launched"] or (note and note.job_id == job.id)):
         alive = job.owner.is_alive()

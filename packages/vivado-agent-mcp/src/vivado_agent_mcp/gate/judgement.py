@@ -1,18 +1,21 @@
 """Running every check, under the project's policy, to a verdict."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fpga_mcp_core import ToolError
 from vivado_agent_mcp import project_settings
 from vivado_agent_mcp.gate import uncommitted
 from vivado_agent_mcp.gate.checks import CHECKS, Outcome
 from vivado_agent_mcp.gate.evidence import Evidence
 from vivado_agent_mcp.gate.findings import Check, Finding, Status, Verdict
 from vivado_agent_mcp.gate.policy import Policy, Waiver
-from vivado_agent_mcp.reports.timing import Summary
+from vivado_agent_mcp.reports.timing import Summary, headline
 from vivado_agent_mcp.vivado.build import Build
 from vivado_agent_mcp.vivado.final_reports import Kind
 
+_FINDING_ID = re.compile(r"[\w ]+-\d+|VIVADO_WAIVER|no_(in|out)put_delay")
 _WORST_FIRST: tuple[Status, ...] = ("fail", "unknown", "waived", "warn", "pass")
 
 
@@ -54,15 +57,7 @@ class Judgement:
 
     @property
     def timing(self) -> dict[str, float | None]:
-        if not (it := self.summary):
-            return dict.fromkeys(("wns", "tns", "whs", "ths", "wpws"))
-        return {
-            "wns": it.setup.worst,
-            "tns": it.setup.total,
-            "whs": it.hold.worst,
-            "ths": it.hold.total,
-            "wpws": it.pulse_width.worst,
-        }
+        return headline(self.summary)
 
 
 def verdict_of(checks: Sequence[Check]) -> Verdict:
@@ -73,6 +68,13 @@ def verdict_of(checks: Sequence[Check]) -> Verdict:
 def judge(build: Build, out_of_date: Sequence[str] = (), retrying: bool = False) -> Judgement:
     folder = build.project.folder if build.project else build.folder
     policy = project_settings.section(folder, "gate", Policy)
+    for name in policy.fail_on:  # a misspelt name must not quietly leave the gate looser
+        if name not in CHECKS and not _FINDING_ID.fullmatch(name):
+            raise ToolError(
+                "BAD_CONFIG",
+                f"{project_settings.find(folder)}: gate.fail_on has {name!r}, which is neither a "
+                f"finding's id nor one of the checks: {', '.join(CHECKS)}.",
+            )
     evidence = Evidence(build, policy, out_of_date, retrying)
     outcomes = {name: _drain(check(evidence)) for name, check in CHECKS.items()}
     found, matched = policy.apply({name: findings for name, (findings, _) in outcomes.items()})

@@ -50,7 +50,12 @@ class Policy(Section):
         def judged(check: str, finding: Finding) -> Finding:
             if any(waiver.covers(finding) for waiver in holding):
                 return replace(finding, status="waived")
-            if finding.status == "warn" and {check, finding.id} & set(self.fail_on):
+            # A report that is yet to be made must not block the launch that makes it.
+            if (
+                finding.status == "warn"
+                and not finding.report
+                and {check, finding.id} & {*self.fail_on}
+            ):
                 return replace(finding, status="fail")
             return finding
 

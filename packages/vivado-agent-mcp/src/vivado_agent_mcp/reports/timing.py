@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from vivado_agent_mcp.reports.tables import number, spaced
+from vivado_agent_mcp.reports.tables import aligned, number, spaced
 
 _SECTION = re.compile(r"\n\| ([A-Z][A-Za-z ]+?) *\n\| -+\n-+")
 _CHECKING = re.compile(r"^\d+\. checking (\w+).*\n-+$", re.MULTILINE)
 _GAP = re.compile(r"^ *There (?:are|is) (\d{1,12}) (.*)", re.MULTILINE)
 _CLOCK = re.compile(r"^( *)(\S+)\s+\{[^}\n]*\} +([\d.]+) +[\d.]+", re.MULTILINE)
 _VERDICT = re.compile(r"constraints are (not )?met\.|no user specified timing constraints\.")
+_FIGURES = ("WNS", "TNS", "WHS", "THS", "WPWS")
 _NEEDED = {"no_clock", "unconstrained_internal_endpoints", "loops"}
 
 
@@ -46,6 +47,21 @@ class Summary:
     """False only where Vivado says that the constraints are not met."""
     clocks: list[Clock]
     gaps: list[Gap]
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The paths within one clock, or between two."""
+
+    from_clock: str
+    to_clock: str
+    group: str
+    wns: float | None
+    tns: float | None
+    whs: float | None
+    ths: float | None
+    wpws: float | None
+    failing: int
 
 
 def sections(report: str) -> dict[str, str]:
@@ -86,6 +102,31 @@ def parse(report: str) -> Summary | None:
             if int(count)
         ],
     )
+
+
+def headline(summary: Summary | None) -> dict[str, float | None]:
+    names = [name.lower() for name in _FIGURES]
+    if not summary:
+        return dict.fromkeys(names)
+    setup, hold = summary.setup, summary.hold
+    figures = (setup.worst, setup.total, hold.worst, hold.total, summary.pulse_width.worst)
+    return dict(zip(names, figures, strict=True))
+
+
+def by_clock(report: str) -> list[Domain]:
+    parts = sections(report)
+    tables = {"Intra Clock Table": 1, "Inter Clock Table": 2, "Other Path Groups Table": 3}
+    return [
+        Domain(
+            from_clock=row.get("From Clock") or row.get("Clock", ""),
+            to_clock=row.get("To Clock") or row.get("Clock", ""),
+            group=row.get("Path Group", ""),
+            **{name.lower(): number(row.get(f"{name}(ns)", "")) for name in _FIGURES},
+            failing=int(sum(number(it) or 0 for name, it in row.items() if "Failing" in name)),
+        )
+        for title, name_columns in tables.items()
+        for row in aligned(parts.get(title, "").rstrip("-\n"), name_columns)
+    ]
 
 
 def _slack(cells: dict[str, str], kind: str) -> Slack | None:

@@ -37,6 +37,21 @@ def gate(
 
 
 @tools.command
+def report(
+    project: BuildPath = "",
+    *,
+    run_name: RunName = "",
+    output: Annotated[str, Field(description="The file to write.")] = "build-report.html",
+) -> Envelope:
+    """Write one self-contained HTML page: verdict, checks, worst paths, utilization and trends."""
+    from vivado_agent_mcp.analysis import page  # jinja2 is slow to import
+
+    judgement = verdicts.judged(project, run_name)
+    files.write_atomically(places.absolute(output), page.render(judgement))
+    return Envelope(summary=f"Wrote {output}: {judgement.verdict}.", state_changed=True)
+
+
+@tools.command
 def record(project: ProjectPath = "") -> Envelope:
     """Record the hashes of a project's inputs, just before your own flow builds it."""
     found = places.project(project)

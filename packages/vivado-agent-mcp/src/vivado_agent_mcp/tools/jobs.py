@@ -84,10 +84,14 @@ def job(job_id: str) -> Envelope:
     return inspect_run(job_id)
 
 
-def wait_to_end(job_id: str) -> Envelope:
+def followed(job_id: str, summary: str, changed: bool = True) -> Envelope:
+    """The reply of a tool that starts a job. A command waits: queued runs need its Vivado."""
+    if not call.is_last():
+        return inspect_run(job_id).model_copy(update={"summary": summary, "state_changed": changed})
     while (reply := inspect_run(job_id, wait_seconds=60)).evidence["state"] in LIVE:
         pass
-    return reply.model_copy(update={"exit_code": int(reply.evidence["state"] != "complete")})
+    exit_code = int(reply.evidence["state"] != "complete")
+    return reply.model_copy(update={"exit_code": exit_code, "state_changed": changed})
 
 
 def _watcher(job_id: str, run_name: str, project_path: str) -> Callable[[], Envelope]:

@@ -36,6 +36,12 @@ def absolute(path: str) -> Path:
     return Path(path).expanduser().absolute()
 
 
+def existing_file(path: str) -> Path:
+    if not absolute(path).is_file():
+        raise ToolError("NO_SUCH_PATH", f"{absolute(path)} is not a file. Check the path.")
+    return absolute(path)
+
+
 def project(project_path: str) -> Project:
     if not project_path and console.running and console.project_path:
         return projects.read(console.project_path)

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from fpga_mcp_core import Action, Envelope, Toolbox, ToolError, names
-from vivado_agent_mcp.flow import advice
+from vivado_agent_mcp.flow import advice, editing
 from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.tools.places import ProjectPath
-from vivado_agent_mcp.vivado import history, inputs, locating, state
+from vivado_agent_mcp.vivado import block_design, history, inputs, locating, state
 from vivado_agent_mcp.vivado.project import Project, Source
 
 tools = Toolbox()
@@ -39,6 +39,63 @@ def inspect_project(
         f"{project.top or 'no top'} for {project.part}{stands}.",
         evidence={"project": _describe(project, max_files)},
         recommended_actions=advice.next_for(build) if build else [],
+    )
+
+
+@tools.changing
+def update_project(
+    project_path: Annotated[
+        str, Field(description="The .xpr to change or to create. Default: the open project.")
+    ] = "",
+    create: Annotated[bool, Field(description="Make a new project there. Needs part.")] = False,
+    part: Annotated[str, Field(description="Such as xc7a35tcpg236-1.")] = "",
+    add_files: Annotated[list[str], Field(description="Added by reference.")] = [],  # noqa: B006
+    remove_files: Annotated[list[str], Field(description="They stay on disk.")] = [],  # noqa: B006
+    fileset: Annotated[
+        str, Field(description="Such as sim_1. Default: constraints for XDC, else design sources.")
+    ] = "",
+    library: Annotated[str, Field(description="For the VHDL files in add_files.")] = "",
+    vhdl_2008: Annotated[bool, Field(description="For the VHDL files in add_files.")] = False,
+    scope: Annotated[str, Field(description="The unit that added constraints apply to.")] = "",
+    top: Annotated[str, Field(description="The top entity or module of the fileset.")] = "",
+    generics: Annotated[list[str], Field(description="NAME=VALUE, for the top.")] = [],  # noqa: B006
+    copy_run: Annotated[str, Field(description="A run to copy, as new_run.")] = "",
+    new_run: Annotated[str, Field(description="The name of the copy.")] = "",
+    strategy: Annotated[str, Field(description="For the copy, such as Performance_Explore.")] = "",
+    upgrade_ip: Annotated[
+        bool, Field(description="Upgrade locked IP, rewriting its .xci.")
+    ] = False,
+) -> Envelope:
+    """Create a project, add or remove files, set the top, part or generics, copy a run, upgrade IP.
+
+    Use instead of run_tcl for these. Adding a file again changes its type, library or scope.
+    Never overwrites a project or deletes a source file.
+    """
+    edit = editing.Edit(
+        part=part,
+        add=[places.absolute(path) for path in add_files],
+        remove=remove_files,
+        fileset=fileset,
+        library=library,
+        vhdl_2008=vhdl_2008,
+        scope=scope,
+        top=top,
+        generics=generics,
+        copy_run=copy_run,
+        new_run=new_run,
+        strategy=strategy,
+        upgrade_ip=upgrade_ip,
+    )
+    path = places.absolute(project_path) if create else places.project(project_path).path
+    done = editing.create(path, edit) if create else editing.apply(path, edit)
+    place = {"project_path": str(path)}
+    return Envelope(
+        summary=f"{path.name}: {names.listed(done, 5)}.",
+        state_changed=True,
+        evidence={"project_path": path, "changes": done[:50]},
+        recommended_actions=[
+            Action(tool="check_constraints", reason="Worth a look before a build.", arguments=place)
+        ],
     )
 
 
@@ -102,6 +159,10 @@ def _describe(project: Project, most: int) -> dict[str, Any]:
         "top": project.top,
         "simulation_top": project.simulation_set.top,
         **{name: [_file(it, project) for it in each[:most]] for name, each in lists.items()},
+        "block_designs": [
+            _file(it, project) | block_design.describe(it.path, most)
+            for it in lists["block_designs"]
+        ],
         "runs": described[:most],
         "counts": {name: len(each) for name, each in lists.items()}
         | {"runs": Counter(run["state"] for run in described)},

@@ -4,11 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from fpga_mcp_core import Envelope, Toolbox, ToolError, call
+from fpga_mcp_core import Envelope, Toolbox, ToolError, names
+from vivado_agent_mcp.constraints import review
 from vivado_agent_mcp.flow import launching, scripts
 from vivado_agent_mcp.flow.launching import Request
-from vivado_agent_mcp.tools import jobs as job_tools
 from vivado_agent_mcp.tools import places
+from vivado_agent_mcp.tools.jobs import followed
 from vivado_agent_mcp.tools.places import ProjectPath, RunName
 
 tools = Toolbox()
@@ -43,7 +44,11 @@ def run_implementation(
     """
     project = places.project(project_path)
     run = project.implementation(run_name)
-    return _launch(Request("implementation", project.path, run.name, jobs))
+    reply = _launch(Request("implementation", project.path, run.name, jobs))
+    if reply.state_changed and (faults := review.warnings(project, run)):
+        reply.evidence["constraint_warnings"] = faults[:5]
+        reply.summary += f" check_constraints finds {names.counted(len(faults), 'fault')}."
+    return reply
 
 
 @tools.changing
@@ -78,30 +83,20 @@ def run_script(
     job. A bitstream made this way is ungated.
     """
     folder = places.absolute(cwd)
-    path = folder / script if cwd and (folder / script).is_file() else places.absolute(script)
-    if not path.is_file():
-        raise ToolError("NO_SUCH_PATH", f"{path} is not a file. inspect_project lists the scripts.")
+    path = folder / script if cwd and (folder / script).is_file() else places.existing_file(script)
     if not folder.is_dir():
         raise ToolError("NO_SUCH_PATH", f"cwd is {folder}, which is not a folder.")
     job = scripts.start(path, args, folder if cwd else path.parent, upgrade)
-    return _followed(job.id, f"{path.name} is running.", changed=True)
+    return followed(job.id, f"{path.name} is running.", changed=True)
 
 
 def _launch(request: Request) -> Envelope:
     job, plan = launching.submit(request)
     if not plan.launch:
-        return _followed(job.id, f"{plan.reason} Nothing was launched.", plan.acts)
-    reply = _followed(job.id, f"Launched {request.run_name}. {plan.reason}", changed=True)
+        return followed(job.id, f"{plan.reason} Nothing was launched.", plan.acts)
+    reply = followed(job.id, f"Launched {request.run_name}. {plan.reason}", changed=True)
     if plan.resets:
         reply.evidence["reset"] = [build.name for build in plan.resets]
     if gate := job.details.get("gate"):
         reply.summary = reply.summary.replace(plan.reason, gate)
     return reply
-
-
-def _followed(job_id: str, summary: str, changed: bool) -> Envelope:
-    """A command waits for the end, since queued runs need its Vivado."""
-    if call.is_last():
-        return job_tools.wait_to_end(job_id)
-    reply = job_tools.inspect_run(job_id)
-    return reply.model_copy(update={"summary": summary, "state_changed": changed})

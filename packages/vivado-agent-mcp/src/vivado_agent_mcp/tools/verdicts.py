@@ -18,7 +18,6 @@ from vivado_agent_mcp.vivado.console import console
 
 tools = Toolbox()
 
-_SEARCH = "vhdl-rag-mcp"
 _ALWAYS_SHOWN = ("id", "severity", "text", "file", "line", "count", "fix")
 
 
@@ -103,15 +102,18 @@ def _after_diagnosis(build: Build, found: list[Issue]) -> list[Action]:
     actions = []
     for issue in found[:1]:
         if issue.subject and issue.origin != "vendor":
-            reason = "Shows where it is declared and used."
-            arguments = {"name": issue.subject}
             actions.append(
-                Action(server=_SEARCH, tool="find_symbol", reason=reason, arguments=arguments)
+                advice.find_symbol(issue.subject, "Shows where it is declared and used.")
             )
         if issue.rule:
             reason, arguments = "Finds the team's rule on this.", {"query": issue.rule}
             actions.append(
-                Action(server=_SEARCH, tool="search_docs", reason=reason, arguments=arguments)
+                Action(
+                    server=advice.SEARCH_SERVER,
+                    tool="search_docs",
+                    reason=reason,
+                    arguments=arguments,
+                )
             )
     ids = {issue.id for issue in found}
     if ids & {"Timing 38-282", "Route 35-39"} and build.is_routed:

@@ -100,12 +100,7 @@ class Console:
         session = self.ready(project.version)
         if self.has(project) and (self._is_current() or self._has_queued_runs()):
             return session
-        if self.project_path and self._has_queued_runs():
-            raise ToolError(
-                "SESSION_BUSY",
-                f"Runs of {self.project_path.name} are queued, and may never start if it closes. "
-                "Wait for them, or cancel them.",
-            )
+        self._require_closable()
         if discovery.release(project.version) > discovery.release(self.version):
             raise ToolError(
                 "PROJECT_TOO_NEW",
@@ -126,10 +121,25 @@ class Console:
             ) from None
         return session
 
+    def create(self, path: Path, part: str) -> None:
+        self.ready()
+        self._require_closable()
+        self.value(command("::agent::create_alone", path.stem, path.parent, part))
+
+    def _require_closable(self) -> None:
+        if self.project_path and self._has_queued_runs():
+            raise ToolError(
+                "SESSION_BUSY",
+                f"Runs of {self.project_path.name} are queued, and may never start if it closes. "
+                "Wait for them, or cancel them.",
+            )
+
     def value(self, script: str) -> str:
         """The result of a command of ours, which may change the project."""
+        if not (session := self.session):
+            raise ToolError("VIVADO_EXITED", "Vivado was stopped.", evidence={"cause": "UNKNOWN"})
         try:
-            return self.ready().value(script, LONG_SECONDS)
+            return session.value(script, LONG_SECONDS)
         except SessionEnded as end:
             raise explain(end, programs.environment("vivado")) from None
         finally:

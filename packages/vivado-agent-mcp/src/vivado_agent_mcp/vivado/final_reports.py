@@ -133,12 +133,15 @@ class FinalReports:
         if kind == "route_status":
             found = [path for path in self._headers if "Design Route Status" in _start(path)]
             return max(found, key=stored.modified, default=None)
-        command = [f"report_{kind}"]
-        found = [path for path, it in self._headers.items() if it.command.split()[:1] == command]
-        return max(
+        return next(iter(self.written_by(f"report_{kind}")), None)
+
+    def written_by(self, command: str) -> list[Path]:
+        """Newest first, whatever a script has named them."""
+        found = [path for path, it in self._headers.items() if it.command.split()[:1] == [command]]
+        return sorted(
             found,
             key=lambda path: (self._headers[path].date or datetime.min, stored.modified(path)),
-            default=None,
+            reverse=True,
         )
 
     @cached_property

@@ -55,6 +55,63 @@ proc ::agent::launch {name args} {
     launch_runs [run_named $name] {*}$args
 }
 
+# get_files takes a pattern, and a path is not one.
+proc ::agent::file_at {path} {
+    foreach file [get_files -quiet -norecurse] {
+        if {[file normalize [get_property NAME $file]] eq [file normalize $path]} {
+            return [list $file]
+        }
+    }
+    error "The open project has no file $path."
+}
+
+proc ::agent::add_file {fileset path properties} {
+    add_files -fileset $fileset -norecurse [list $path]
+    foreach {name value} $properties {
+        set_property $name $value [file_at $path]
+    }
+}
+
+proc ::agent::remove_file {fileset path} {
+    remove_files -fileset $fileset [file_at $path]
+}
+
+proc ::agent::set_on_fileset {fileset name value} {
+    set_property $name $value [get_filesets $fileset]
+}
+
+proc ::agent::set_part {part} {
+    set_property PART $part [current_project]
+}
+
+proc ::agent::copy_with_strategy {name copy strategy} {
+    copy_run -name $copy [run_named $name]
+    if {$strategy ne ""} {
+        if {[catch {set_property STRATEGY $strategy [run_named $copy]} result]} {
+            delete_runs [run_named $copy]
+            error $result
+        }
+    }
+}
+
+proc ::agent::upgrade_locked_ip {} {
+    set names {}
+    foreach ip [get_ips -quiet] {
+        if {[string is true -strict [get_property IS_LOCKED $ip]]} {
+            lappend names [get_property NAME $ip]
+            upgrade_ip $ip
+        }
+    }
+    return [join $names \n]
+}
+
+proc ::agent::create_alone {name folder part} {
+    if {[file exists [project_path]]} {
+        close_project
+    }
+    create_project $name $folder -part $part
+}
+
 # Runs each command on a checkpoint, which opens as a project of its own.
 proc ::agent::on_checkpoint {checkpoint commands} {
     set home [current_project]

@@ -1,0 +1,1 @@
+"""Understanding a finished build: timing, reports, and what changed since the last one."""

@@ -1,0 +1,91 @@
+"""A routed design's worst paths, in groups that share a fix."""
+
+import re
+from dataclasses import dataclass
+
+from fpga_mcp_core import ToolError, text
+from vivado_agent_mcp.analysis import causes, fetching
+from vivado_agent_mcp.flow import advice
+from vivado_agent_mcp.reports import paths, tables, timing
+from vivado_agent_mcp.reports.paths import TimingPath
+from vivado_agent_mcp.vivado.build import Build
+from vivado_agent_mcp.vivado.final_reports import FinalReports
+
+_COPIES = re.compile(r"(_replica(_\d+)?|_rep(__\d+|_\d+)?|__\d+|_lopt)(?=_|/|$)")
+
+
+@dataclass(frozen=True)
+class Group:
+    source: str
+    destination: str
+    paths: list[TimingPath]
+    """Worst first."""
+
+    @property
+    def worst(self) -> TimingPath:
+        return self.paths[0]
+
+    @property
+    def cause(self) -> causes.Cause | None:
+        return causes.explain(self.worst) if self.worst.slack < 0 else None
+
+
+@dataclass(frozen=True)
+class Closure:
+    summary: timing.Summary
+    domains: list[timing.Domain]
+    groups: list[Group]
+    pulses: list[paths.PulseViolation]
+    congestion: list[tables.Row] | None
+
+    @property
+    def failing(self) -> int:
+        return self.summary.setup.failing + self.summary.hold.failing
+
+    @property
+    def seen(self) -> int:
+        """The failing endpoints that have a path in the reports."""
+        count = sum(path.slack < 0 for group in self.groups for path in group.paths)
+        return min(count, self.failing)
+
+
+def analyse(build: Build) -> Closure:
+    report = FinalReports(build).read("timing_summary", timing.parse)
+    if not report.content:
+        raise ToolError("NO_TIMING_REPORT", report.problem, advice.next_for(build))
+    content = text.read_text(report.path)
+    found = paths.parse(content)
+    if more := fetching.fetched(build, "paths"):
+        found += paths.parse(text.read_text(more))
+    congestion = None
+    if congested := fetching.fetched(build, "congestion"):
+        congestion = [row for rows in tables.boxed(text.read_text(congested)) for row in rows]
+    domains = sorted(
+        timing.by_clock(content), key=lambda it: (not it.failing, it.wns is None, it.wns)
+    )
+    pulses = sorted(paths.pulse_violations(content), key=lambda pulse: pulse.slack or 0)
+    return Closure(report.content, domains, group(found), pulses, congestion)
+
+
+def group(found: list[TimingPath]) -> list[Group]:
+    """The failing paths, or else the tightest setup paths, by the buses at their ends."""
+    endpoints: dict[object, TimingPath] = {}
+    for path in sorted(found, key=lambda path: path.slack):
+        # The cells of encrypted IP all have one name.
+        endpoint = path if path.destination == "<hidden>" else (path.kind, path.destination)
+        endpoints.setdefault(endpoint, path)
+    worst = [path for path in endpoints.values() if path.slack < 0] or [
+        path for path in endpoints.values() if path.kind == "setup"
+    ]
+    groups: dict[tuple[str, ...], list[TimingPath]] = {}
+    for path in worst:
+        key = (bus(path.source), bus(path.destination), path.kind, path.from_clock, path.to_clock)
+        groups.setdefault(key, []).append(path)
+    return [Group(source, destination, each) for (source, destination, *_), each in groups.items()]
+
+
+def bus(pin: str) -> str:
+    """`u_ch3/sum_reg[7]_replica/D` is one of `u_ch*/sum_reg[*]`."""
+    *modules, cell = pin.split("/")[:-1] or [pin]
+    numbered = (re.sub(r"\d+", "*", module) for module in modules)
+    return "/".join([*numbered, re.sub(r"\[\d+\]", "[*]", _COPIES.sub("", cell))])

@@ -1,0 +1,119 @@
+"""Builds side by side: two runs, or a run and its earlier builds."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from fpga_mcp_core import text
+from vivado_agent_mcp.analysis import listings
+from vivado_agent_mcp.reports import timing
+from vivado_agent_mcp.vivado import freshness, history
+from vivado_agent_mcp.vivado.build import Build
+from vivado_agent_mcp.vivado.final_reports import FinalReports
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A run with the synthesis that it was built on, present or archived."""
+
+    label: str
+    stages: list[Build]
+    inputs: dict[str, str] | None
+
+    @property
+    def finished(self) -> datetime | None:
+        return self.stages[-1].log.design[0].exited
+
+    def figures(self) -> dict[str, float | None]:
+        build = self.stages[-1]
+        summary = FinalReports(build).read("timing_summary", timing.parse).content
+        used = next(
+            filter(None, (listings.find(it, "utilization") for it in self.stages[::-1])), None
+        )
+        seconds = [_seconds(stage) for stage in self.stages]
+        return {
+            **timing.headline(summary),
+            **(used[1].totals if used else {}),
+            "seconds": None if None in seconds else sum(filter(None, seconds)),
+        }
+
+    def warnings(self) -> dict[tuple[str, str], bool]:
+        """Whether each is critical. Lines move, so they are no part of a warning's identity."""
+        return {
+            (it.id, text.clip(it.text, 160)): it.severity != "WARNING"
+            for stage in self.stages
+            for it in stage.messages()
+            if it.severity != "INFO"
+        }
+
+
+def _seconds(build: Build) -> float | None:
+    """Of the launch that made the design: a bitstream written later is not part of it."""
+    launch = build.log.design[0]
+    if launch.started and launch.exited:
+        return (launch.exited - launch.started).total_seconds()
+    begun, ended = (build.markers.date("vivado", event) for event in ("begin", "end"))
+    return round(ended - begun) if ended > begun + 1 and len(build.log.design) == 1 else None
+
+
+def _merged(*hashes: dict[str, str] | None) -> dict[str, str] | None:
+    return None if None in hashes else {k: v for each in hashes for k, v in (each or {}).items()}
+
+
+def present(build: Build) -> Snapshot:
+    stages = [each for each in (build.parent, build) if each]
+    return Snapshot(build.name, stages, _merged(*map(freshness.known_hashes, stages)))
+
+
+def earlier(build: Build) -> list[Snapshot]:
+    """The run's archived builds that got to the end, newest first, each once."""
+    if not (build.project and build.run):
+        return []
+    parents: list[tuple[Build, dict[str, str] | None]] = []
+    if parent := build.parent:
+        parents = [(it.build, it.entry.inputs) for it in history.builds(build.project, parent.name)]
+        parents.insert(0, (parent, freshness.known_hashes(parent)))
+    found: list[Snapshot] = []
+    seen = {_began(build)}
+    for past in history.builds(build.project, build.name):
+        finished = (
+            past.entry.state == "complete" if build.run.is_synthesis else past.build.is_routed
+        )
+        if finished and (began := _began(past.build)) not in seen:
+            seen.add(began)
+            base = [it for it in parents if 0 < _began(it[0]) <= began][:1]
+            stages = [*(stage for stage, _ in base), past.build]
+            hashes = _merged(past.entry.inputs, *(inputs for _, inputs in base))
+            found.append(Snapshot(past.folder.name, stages, hashes))
+    return found
+
+
+def _began(build: Build) -> float:
+    return build.markers.date("init_design", "begin") or build.markers.date("vivado", "begin")
+
+
+def compare(before: Snapshot, after: Snapshot, most: int) -> dict[str, Any]:
+    then, now = before.figures(), after.figures()
+    old, new = before.warnings(), after.warnings()
+
+    def only_in(one: dict[tuple[str, str], bool], other: dict[tuple[str, str], bool]) -> list[str]:
+        keys = sorted((key for key in one if key not in other), key=lambda key: not one[key])
+        return [f"[{id_}] {words}" for id_, words in keys]
+
+    lists = {"new_warnings": only_in(new, old), "vanished_warnings": only_in(old, new)}
+    if before.inputs is not None and after.inputs is not None:
+        differing = set(before.inputs.items()) ^ set(after.inputs.items())
+        lists["changed_inputs"] = sorted({name for name, _ in differing})
+    return {
+        "before": before.label,
+        "after": after.label,
+        "figures": {name: _change(then.get(name), now.get(name)) for name in now | then},
+        "changed_inputs": None,
+        **{name: items[:most] for name, items in lists.items()},
+        "totals": {name: len(items) for name, items in lists.items()},
+    }
+
+
+def _change(before: float | None, after: float | None) -> dict[str, float | None]:
+    change = None if before is None or after is None else round(after - before, 3)
+    return {"before": before, "after": after, "change": change}

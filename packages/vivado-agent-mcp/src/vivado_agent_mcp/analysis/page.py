@@ -1,0 +1,80 @@
+"""A build as one self-contained HTML page."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from fpga_mcp_core import ToolError, text
+from vivado_agent_mcp.analysis import closure, comparison, listings
+from vivado_agent_mcp.flow import advice
+from vivado_agent_mcp.gate import receipts
+from vivado_agent_mcp.gate.judgement import Judgement
+from vivado_agent_mcp.reports import utilization
+
+_TRENDS = {
+    "wns": "Setup slack (ns)",
+    "whs": "Hold slack (ns)",
+    "lut": "LUTs",
+    "seconds": "Run time (s)",
+}
+_LEFT, _RIGHT, _TOP, _BOTTOM = 24, 236, 24, 96
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    value: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    points: list[Point]
+    zero: float
+    """The height of the value 0, which every chart shows."""
+
+
+def chart(title: str, series: list[tuple[str, float]]) -> Chart:
+    low, high = (pick(0, *(value for _, value in series)) for pick in (min, max))
+
+    def height(value: float) -> float:
+        return round(_BOTTOM - (_BOTTOM - _TOP) * (value - low) / (high - low or 1), 1)
+
+    step = (_RIGHT - _LEFT) / (len(series) - 1)
+    points = [
+        Point(round(_LEFT + at * step, 1), height(value), value, label)
+        for at, (label, value) in enumerate(series)
+    ]
+    return Chart(title, points, height(0))
+
+
+def render(judgement: Judgement) -> str:
+    build = judgement.build
+    snapshots = [*comparison.earlier(build)[::-1], comparison.present(build)]
+    figures = [(str(it.finished or it.label), it.figures()) for it in snapshots]
+    series = {
+        title: [(label, value) for label, each in figures if (value := each.get(key)) is not None]
+        for key, title in _TRENDS.items()
+    }
+    timing = None
+    with suppress(ToolError):  # the checks say why there is none
+        timing = closure.analyse(build)
+    used = listings.find(build, "utilization")
+    resources = utilization.parse(text.read_text(used[0])) if used else None
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(text.read_text(Path(__file__).with_suffix(".html"))).render(
+        judgement=judgement,
+        build=build,
+        summary=advice.summary(judgement),
+        finished=snapshots[-1].finished,
+        bitstreams=receipts.bitstreams(build),
+        timing=timing,
+        resources=utilization.totals(resources or []).values(),
+        charts=[chart(title, points) for title, points in series.items() if len(points) > 1],
+    )
