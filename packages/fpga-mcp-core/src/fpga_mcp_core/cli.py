@@ -1,18 +1,27 @@
 """The command line: every tool is also a command."""
 
 import inspect
+import os
 import sys
-from typing import Annotated, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
+from typer import Option
 
 from fpga_mcp_core import call, readable
 from fpga_mcp_core.envelope import Envelope, ToolError
 from fpga_mcp_core.program import Program
-from fpga_mcp_core.tool import Tool
+from fpga_mcp_core.tool import Tool, file_error
 
-_Half = Annotated[str, typer.Option("--tools", help="Serve only this set of tools.")]
-_Json = Annotated[bool, typer.Option("--json", help="Print the result envelope as JSON.")]
+_Half = Annotated[str, Option("--tools", help="Only this set of tools.")]
+_Json = Annotated[bool, Option("--json", help="Print the result envelope as JSON.")]
+_Trace = Annotated[bool, Option("--trace", help="Record the protocol in the state folder.")]
+_Directory = Annotated[
+    Path | None, Option(exists=True, file_okay=False, help="The project, if it is not here.")
+]
 
 
 def application(program: Program) -> typer.Typer:
@@ -21,24 +30,73 @@ def application(program: Program) -> typer.Typer:
     @app.callback(invoke_without_command=True, help=_about(program))
     def main(
         context: typer.Context,
-        version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+        version: Annotated[bool, Option("--version", help="Print the version.")] = False,
+        selftest: Annotated[bool, Option("--selftest", help="Check this installation.")] = False,
+        real_tools: Annotated[
+            bool, Option("--real-tools", help="Self-test the licensed tools too. Takes minutes.")
+        ] = False,
+        directory: _Directory = None,
         tools: _Half = "",
+        trace: _Trace = False,
+        as_json: _Json = False,
     ) -> None:
+        if directory:
+            os.chdir(directory)
         if version:
             print(program.name, program.version)
             raise typer.Exit
+        if selftest or real_tools:
+            _selftest(program, tools, real_tools, as_json)
         if context.invoked_subcommand is None:
-            serve(tools)
+            serve(context)
 
     @app.command()
-    def serve(tools: _Half = "") -> None:
-        """Serve MCP."""
-        from fpga_mcp_core import stdio
+    def serve(
+        context: typer.Context,
+        transport: Annotated[
+            Literal["stdio", "http", "sse"], Option(help="http is streamable HTTP.")
+        ] = "stdio",
+        host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+        port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 0,
+        allow_host: Annotated[
+            list[str] | None, Option(help="Another name that clients reach this machine by.")
+        ] = None,
+        tools: _Half = "",
+        trace: _Trace = False,
+    ) -> None:
+        """Serve MCP. Over the network, every request needs a token."""
+        earlier = context.find_root().params
+        tools, trace = tools or earlier["tools"], trace or earlier["trace"]
+        with _explained():
+            if transport == "stdio":
+                from fpga_mcp_core import stdio
 
-        try:
-            stdio.serve(program, tools)
-        except ToolError as error:
-            finish(error.envelope(), as_json=False)
+                stdio.serve(program, tools, trace)
+            else:
+                from fpga_mcp_core import network
+
+                network.serve(program, tools, trace, transport, (host, port), allow_host or [])
+
+    @app.command()
+    def install(
+        context: typer.Context,
+        host: Annotated[
+            Literal["claude", "codex", "verdi", "cursor", "vscode"],
+            typer.Argument(help="The assistant that will start this server."),
+        ],
+        scope: Annotated[
+            Literal["user", "project"], Option(help="For all your projects, or the one here.")
+        ] = "user",
+        only_print: Annotated[bool, Option("--print", help="Print the entry instead.")] = False,
+        tools: _Half = "",
+        as_json: _Json = False,
+    ) -> None:
+        """Add this server to a host's settings, keeping all else in them."""
+        from fpga_mcp_core.hosts.install import install
+
+        tools = tools or context.find_root().params["tools"]
+        with _explained(as_json):
+            finish(install(program, host, scope, tools, only_print), as_json)
 
     toolbox = program.toolbox()
     # Building a command costs milliseconds, so a call to one of them builds only that one.
@@ -54,13 +112,41 @@ def _about(program: Program) -> str:
     return f"With no command, {program.name} serves MCP on standard input and output.{sets}"
 
 
+@contextmanager
+def _explained(as_json: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except ToolError as error:
+        finish(error.envelope(), as_json)
+    except OSError as error:
+        finish(file_error(error), as_json)
+
+
+@contextmanager
+def _only_call(program: Program) -> Iterator[None]:
+    with (
+        program.running(),
+        readable.progress_line() as report,
+        call.serving(call.Call(report=report, last=True)),
+    ):
+        yield
+
+
+def _selftest(program: Program, half: str, real_tools: bool, as_json: bool) -> None:
+    from fpga_mcp_core import selftest
+
+    def show(line: str) -> None:
+        if not as_json:
+            print(line, flush=True)
+
+    with _explained(as_json), _only_call(program):
+        reply = selftest.run(program, half, real_tools, show)
+    finish(reply.model_copy(update={"markdown": f"\n{reply.summary}"}), as_json)
+
+
 def _command(program: Program, tool: Tool) -> Any:
     def command(as_json: bool, **arguments: Any) -> None:
-        with (
-            program.running(),
-            readable.progress_line() as report,
-            call.serving(call.Call(report=report, last=True)),
-        ):
+        with _only_call(program):
             reply = tool.run(arguments)
         finish(reply, as_json)
 
@@ -70,7 +156,7 @@ def _command(program: Program, tool: Tool) -> Any:
     parameters = [inspect.Parameter("as_json", keyword, default=False, annotation=_Json)]
     for name, field in tool.parameters.model_fields.items():
         positional = declared[name].kind is not keyword if has_star else field.is_required()
-        form = typer.Argument if positional else typer.Option
+        form = typer.Argument if positional else Option
         annotation = Annotated[field.annotation, form(help=field.description)]  # type: ignore[name-defined]
         parameters.append(declared[name].replace(kind=keyword, annotation=annotation))
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -4,22 +4,29 @@ import logging
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from fpga_mcp_core import redaction
+
 FILE_BYTES = 5 * 1024 * 1024
 FILES = 3
 
 
-def write_to(path: Path) -> None:
-    handler: logging.Handler
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redaction.redact(super().format(record))
+
+
+def rotating(path: Path) -> logging.Handler:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(
+        return RotatingFileHandler(
             path, "a", FILE_BYTES, FILES - 1, encoding="utf-8", errors="backslashreplace"
         )
     except OSError:  # a read-only home must not stop tools that only read
-        handler = logging.StreamHandler()
-    logging.basicConfig(
-        level=logging.INFO,
-        format="%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s",
-        handlers=[handler],
-        force=True,
-    )
+        return logging.StreamHandler()
+
+
+def write_to(path: Path) -> None:
+    handler = rotating(path)
+    handler.setFormatter(_Redacting("%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"))
+    logging.raiseExceptions = False  # on a full disk, each line would be a traceback on stderr
+    logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)

@@ -1,11 +1,14 @@
 """One of the two servers, as a program."""
 
 import logging
+import os
+import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib import metadata
+from typing import NoReturn
 
 from fpga_mcp_core import logs, names
 from fpga_mcp_core.folders import Folders
@@ -47,6 +50,26 @@ class Program:
                     stop()
                 except Exception:
                     log.exception("%s failed", stop.__name__)
+
+    @contextmanager
+    def serving(self, half: str = "") -> Iterator[None]:
+        """Start the tools' background work, and end the process after the block or on a signal."""
+        with ExitStack() as life:
+            life.enter_context(self.running())
+
+            def leave(*_: object) -> NoReturn:
+                signal.signal(signal.SIGTERM, signal.SIG_IGN)
+                life.close()
+                logging.shutdown()
+                sys.stderr.flush()
+                os._exit(0)  # a normal exit would wait for abandoned calls, and for stdin
+
+            signal.signal(signal.SIGTERM, leave)
+            signal.signal(signal.SIGINT, leave)
+            for start in self.toolbox(half).starters:
+                start()
+            yield
+            leave()
 
     def main(self) -> None:
         # Each branch imports only its own libraries, which is most of the start-up time.

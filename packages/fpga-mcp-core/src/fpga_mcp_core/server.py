@@ -27,11 +27,12 @@ _GRACE_SECONDS = 3.0
 _JSON = "application/json"
 
 Context = ServerRequestContext[Any]
+AnyServer = Server[Any]
 
 
-def build(program: Program, toolbox: Toolbox) -> Server[Any]:
-    face = _Face(program.name, toolbox)
-    return Server(
+def build(program: Program, half: str = "", trace: bool = False) -> AnyServer:
+    face = _Face(program.name, program.toolbox(half))
+    server = Server(
         program.name,
         version=program.version,
         instructions=program.instructions,
@@ -43,6 +44,11 @@ def build(program: Program, toolbox: Toolbox) -> Server[Any]:
         on_list_prompts=face.list_prompts,
         on_get_prompt=face.get_prompt,
     )
+    if trace:
+        from fpga_mcp_core.trace import Trace
+
+        server.middleware.insert(0, Trace(program.folders.state / "trace"))
+    return server
 
 
 def describe(tool: Tool) -> types.Tool:

@@ -55,8 +55,7 @@ class Tool:
             return error.envelope()
         except OSError as error:
             log.exception("%s failed", self.name)
-            advice = "Check that the path exists, that you may use it and that its disk has room."
-            return ToolError("FILE_ERROR", f"{error}. {advice}").envelope()
+            return file_error(error)
         except Exception as error:
             return internal_error(self.name, error)
 
@@ -74,6 +73,11 @@ class Tool:
                 for fault in error.errors()[:5]
             ]
             raise ToolError("INVALID_ARGUMENTS", " ".join(faults)) from None
+
+
+def file_error(error: OSError) -> Envelope:
+    advice = "Check that the path exists, that you may use it and that its disk has room."
+    return ToolError("FILE_ERROR", f"{error}. {advice}").envelope()
 
 
 def internal_error(tool: str, error: Exception) -> Envelope:

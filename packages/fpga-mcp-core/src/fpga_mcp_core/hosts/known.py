@@ -1,0 +1,106 @@
+"""Each host: where it keeps its servers, and what an entry of ours looks like there."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_config_path
+
+Entry = dict[str, Any]
+
+_FOLDERS = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
+_LICENCES = ("XILINXD_LICENSE_FILE", "LM_LICENSE_FILE", "SNPSLMD_LICENSE_FILE")
+_INSTALLS = ("VIVADO_PATH", "XILINX_VIVADO", "VERDI_HOME", "VCS_HOME", "WAVE_DB")
+VARIABLES = {
+    "vivado-agent-mcp": (*_LICENCES, *_INSTALLS, "DISPLAY", "XAUTHORITY", *_FOLDERS),
+    "vhdl-rag-mcp": ("SSH_AUTH_SOCK", "HF_HOME", "HF_HUB_OFFLINE", *_FOLDERS),
+}
+"""What each server needs of the user's environment, which hosts strip or never had."""
+_PER_LOGIN = {"DISPLAY", "XAUTHORITY", "SSH_AUTH_SOCK"}
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start a server."""
+
+    command: Sequence[str]
+    variables: Sequence[str]
+    environment: Mapping[str, str]
+    read_only_tools: Sequence[str]
+
+    def entry(self, *arguments: str) -> Entry:
+        return {"command": self.command[0], "args": [*self.command[1:], *arguments]}
+
+    def env(self, reference: str | None) -> Entry:
+        """The variables that are set now. One that changes with each login is written as a
+        `reference` for the host to expand, or left out if that is None."""
+        values = {}
+        for name in self.variables:
+            if not (value := self.environment.get(name)):
+                continue
+            if name not in _PER_LOGIN:
+                values[name] = value
+            elif reference:
+                values[name] = reference.format(name=name, value=value)
+        return {"env": values} if values else {}
+
+
+@dataclass(frozen=True)
+class Host:
+    title: str
+    table: str
+    project_file: str
+    user_file: Callable[[], Path]
+    entry: Callable[[Launch], Entry]
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default)
+
+
+_EXPANDED = "${{env:{name}}}"
+
+HOSTS = {
+    "claude": Host(
+        "Claude Code",
+        "mcpServers",
+        ".mcp.json",
+        lambda: _folder("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json",
+        lambda launch: {"type": "stdio", **launch.entry(), **launch.env(None)},
+    ),
+    "codex": Host(
+        "Codex",
+        "mcp_servers",
+        ".codex/config.toml",
+        lambda: _folder("CODEX_HOME", Path.home() / ".codex") / "config.toml",
+        lambda launch: {**launch.entry(), "env_vars": list(launch.variables)},
+    ),
+    "verdi": Host(
+        "Verdi Assistant",
+        "mcpServers",
+        ".verdi/mcp.json",
+        lambda: Path.home() / ".verdi" / "mcp.json",
+        lambda launch: {
+            **launch.entry(),
+            **launch.env("{value}"),
+            "autoApprove": list(launch.read_only_tools),
+        },
+    ),
+    "cursor": Host(
+        "Cursor",
+        "mcpServers",
+        ".cursor/mcp.json",
+        lambda: Path.home() / ".cursor" / "mcp.json",
+        # Cursor does not start a server in the project that is open.
+        lambda launch: launch.entry("--directory", "${workspaceFolder}") | launch.env(_EXPANDED),
+    ),
+    "vscode": Host(
+        "VS Code",
+        "servers",
+        ".vscode/mcp.json",
+        lambda: user_config_path("Code", appauthor=False, roaming=True) / "User" / "mcp.json",
+        lambda launch: {"type": "stdio", **launch.entry(), **launch.env(_EXPANDED)},
+    ),
+}
