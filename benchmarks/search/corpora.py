@@ -49,15 +49,15 @@ def confirmation():
     return _by_corpus(Path(__file__).with_name("confirmation.jsonl"))
 
 
-def enlarged(name, times):
-    """Copies of a corpus that share no chunk, so that no cache makes the larger one cheaper."""
-    target = FOLDER / f"{name}-x{times}"
+def tenfold(name):
+    """File names are embedded, so renamed copies share no vector and no cache can help."""
+    target = FOLDER / f"{name}-tenfold"
     if not target.exists():
-        for copy in range(times):
+        for copy in ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"):
             for file in (FOLDER / name).rglob("*"):
                 if file.is_file() and ".git" not in file.parts:
                     inside = file.relative_to(FOLDER / name)
-                    twin = target / f"v{copy}" / inside.with_name(f"v{copy}_{inside.name}")
+                    twin = target / copy / inside.with_name(f"{copy}_{inside.name}")
                     twin.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(file, twin)
         _commit(target)

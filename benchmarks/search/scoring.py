@@ -1,6 +1,6 @@
 """Turning hits into figures, and figures into tables."""
 
-from statistics import mean
+from statistics import fmean
 from typing import NamedTuple
 
 LINES_COUNTED = 60
@@ -31,7 +31,7 @@ def rank(query, places):
 def quality(outcomes):
     """success@1, success@5 and MRR@10, over the questions that have an answer."""
     ranks = [outcome.rank or float("inf") for outcome in outcomes if outcome.query["relevant"]]
-    return [mean(r <= 1 for r in ranks), mean(r <= 5 for r in ranks), mean(1 / r for r in ranks)]
+    return [fmean(r <= 1 for r in ranks), fmean(r <= 5 for r in ranks), fmean(1 / r for r in ranks)]
 
 
 def table(title, header, rows):

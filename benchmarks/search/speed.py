@@ -5,6 +5,7 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -27,13 +28,14 @@ def report(name, queries):
     ours = Ours()
     with tempfile.TemporaryDirectory() as home:
         corpus = Path(shutil.copytree(corpora.FOLDER / name, Path(home, name)))
-        with runs.cold_start(ours, corpus, queries, home) as (small, client):
+        with runs.cold_start(ours, corpus, queries, home) as (run, client):
+            small = replace(run)  # Its peak must not count the reindex below.
             busy = _query_ms_while_syncing(ours, client, name, queries)
             edit = _edit_to_hit(ours, client, corpus)
             ours.wait_for_vectors(client)
             idle = _idle_cpu(client.pid)
         bare, listed, answered = _starts(ours, corpus, home)
-    with runs.cold_start(ours, corpora.enlarged(name, 10), queries) as (large, _):
+    with runs.cold_start(ours, corpora.tenfold(name), queries) as (large, _):
         pass
     rows = [
         ("Spawn to `tools/list`, s", listed, bare, "a bare SDK server", "1.25"),

@@ -89,6 +89,11 @@ def test_a_misspelt_name_gets_the_nearest(client):
     assert "Nearest names: sync_fifo" in client.call("search_vhdl", query="sinc_fifo")["summary"]
 
 
+@pytest.mark.parametrize("name", ["uart_rx.vhd", "rtl\\UART_RX.VHD"])
+def test_a_file_name_gives_that_file(client, name):
+    assert hits(client, name)[0]["path"] == "rtl/uart_rx.vhd"
+
+
 def test_a_long_chunk_shows_the_line_asked_for(client):
     for number in (0, 57, 199):
         assert f"LIMIT_{number} :" in hits(client, f"limit_{number}")[0]["snippet"]

@@ -58,7 +58,6 @@ class _Worker:
 
 class Parsers:
     def __init__(self, settings: Settings) -> None:
-        self.count = 0  # Files parsed so far.
         self._settings = settings
         self._server = LanguageServer(settings.vhdl_ls_path, settings.vhdl_chunker)
         self._turn = threading.Lock()  # Repositories take turns: each has all the cores.
@@ -88,8 +87,12 @@ class Parsers:
             "vhdl_ls", not self.problem, self.language_server_state, fix * bool(self.problem)
         )
 
-    def prepare(self, files: Iterable[tuple[Row, bytes]], size: int) -> list[Row]:
-        lanes = min(footprint.cores(), 1 + size // _BYTES_PER_WORKER)
+    def prepare(
+        self, files: Iterable[tuple[Row, bytes]], size: int, urgent: bool = True
+    ) -> list[Row]:
+        """Work that no search is waiting for leaves a core to those that are running."""
+        cores = footprint.cores() if urgent else max(1, footprint.cores() - 1)
+        lanes = min(cores, 1 + size // _BYTES_PER_WORKER)
         queue, reading = iter(files), threading.Lock()
 
         def take() -> tuple[Row, bytes] | None:
@@ -126,7 +129,6 @@ class Parsers:
             self._server.close()
 
     def _parse(self, lane: int, row: Row, data: bytes) -> Row:
-        self.count += 1
         has_server = bool(self._server.program and not self.problem)
         ask_first = has_server and self._server.first and classify(row.path).language == "vhdl"
         if not ask_first and (prepared := self._in_worker(lane, row, data, has_server)):

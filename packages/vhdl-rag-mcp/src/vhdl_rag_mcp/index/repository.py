@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal
 
 from filelock import Timeout
@@ -14,8 +15,9 @@ from filelock import Timeout
 from fpga_mcp_core import ToolError
 from vhdl_rag_mcp.index.catalogue import Catalogue, Header
 from vhdl_rag_mcp.index.live import LiveIndex
+from vhdl_rag_mcp.index.parsers import Parsers
 from vhdl_rag_mcp.index.storage import Place
-from vhdl_rag_mcp.index.update import Prepare, update
+from vhdl_rag_mcp.index.update import update
 from vhdl_rag_mcp.settings import RepositorySettings, Settings
 from vhdl_rag_mcp.sources.git import redact
 from vhdl_rag_mcp.sources.mirror import FETCH_SECONDS, Mirror
@@ -48,7 +50,7 @@ class Repository:
         config: RepositorySettings,
         settings: Settings,
         index: LiveIndex,
-        prepare: Prepare,
+        parsers: Parsers,
         after_sync: Callable[[Sync], None],
     ) -> None:
         self.config = config
@@ -70,7 +72,7 @@ class Repository:
         self._interval = settings.sync_interval
         self._catalogue = Catalogue(self.place.catalogue)
         self._index = index
-        self._prepare = prepare
+        self._parsers = parsers
         self._after_sync = after_sync
         self._seen: Snapshot | None = None
         self._checked = self._fetched = time.monotonic()
@@ -156,8 +158,9 @@ class Repository:
             self.source.fetch()
             snapshot = self.source.snapshot()
             self.updating = True
+            prepare = partial(self._parsers.prepare, urgent=sync.awaited)
             domains = self.config.domains
-            update(self._catalogue, self.source, snapshot, domains, self._prepare, sync.reparse)
+            update(self._catalogue, self.source, snapshot, domains, prepare, sync.reparse)
         self._load(sync)
         self._seen = snapshot if all(entry.stamp for entry in snapshot.entries.values()) else None
         self.error = ""

@@ -19,7 +19,7 @@ STATUS = Action(tool="repository_status", reason="See how far indexing is, and a
 
 _UPDATE_PATIENCE = 2.0
 # How long a call waits for one repository's first index when others could already answer.
-_STRAGGLER_PATIENCE = 15.0
+_STRAGGLER_PATIENCE = 10.0
 _FALLBACK_PREFIX = "vhdl-rag-data-"
 
 
@@ -37,9 +37,7 @@ class Window:
         self.index = LiveIndex(settings.qdrant, stores, self.embedder.wake)
         self.parsers = Parsers(settings)
         self.repositories = {
-            config.name: Repository(
-                config, settings, self.index, self.parsers.prepare, self._synced
-            )
+            config.name: Repository(config, settings, self.index, self.parsers, self._synced)
             for config in configs
         }
         for repository in self.repositories.values():
@@ -71,13 +69,14 @@ class Window:
 
     def fresh(self, name: str = "", category: str = "") -> list[Repository]:
         """The same, once they are indexed and have caught up with what was saved."""
-        chosen = self.named(name, category)
+        chosen, began = self.named(name, category), time.monotonic()
         for repository in chosen:
-            while not call.wait(repository.settled.wait, 0.5) and call.remaining() > 5:
-                call.progress(self.parsers.count, message=f"Indexing {repository.name}")
+            while not repository.settled.is_set() and call.remaining() > 5:
                 overdue = time.monotonic() - repository.first.asked > _STRAGGLER_PATIENCE
                 if overdue and not call.is_last() and any(r.header.revision for r in chosen):
                     break
+                if not call.wait(repository.settled.wait, 0.5):
+                    call.progress(time.monotonic() - began, message=f"Indexing {repository.name}")
         catch_up(chosen)
         if any(repository.header.revision for repository in chosen):
             return chosen

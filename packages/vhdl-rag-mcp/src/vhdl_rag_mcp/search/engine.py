@@ -66,11 +66,13 @@ def search(
     with window.index.lock:
         found = gather(window, repositories, text, domain, symbols, spaces, answer.mode, limit)
     if not found:
+        if not any(window.index.shelves[repository.name].size for repository in repositories):
+            answer.notes.append("No file is indexed: repository_status says what was skipped.")
         answer.notes += [f"No code that matches uses {' or '.join(symbols)}."] * bool(symbols)
         return answer
     measures = ranking.measure(found, _READS[answer.mode])
     scores = ranking.total(measures)
-    picks = choose(found, scores, limit)
+    picks = choose(found, scores, limit, symbols)
     answer.hits = [_hit(pick, window.repositories, symbols) for pick in picks]
     models = {model.name for model in list(window.embedder.models.values())}
     answer.confident = _is_confident(found, measures, models == {DEFAULT_MODEL})
@@ -105,6 +107,8 @@ def gather(
         )
         if query.declared:
             passages.update(index.match(_declaring(query), scope, BY_WORDS))
+        if query.file:
+            passages.update(_openings(index, searched, query, scope))
     if scope.points is not None and len(passages) < limit:
         tokens = {words.term(token): 1.0 for it in symbols for token in words.tokens(it).split()}
         passages.update(index.match(tokens, scope, limit))
@@ -130,6 +134,18 @@ def gather(
 def _declaring(query: Query) -> dict[int, float]:
     tokens = map(words.definition_token, query.declared)
     return {words.term(token): 1.0 if place else 9.0 for place, token in enumerate(tokens)}
+
+
+def _openings(
+    index: LiveIndex, repositories: Iterable[str], query: Query, scope: Scope
+) -> list[Passage]:
+    return [
+        passage
+        for document in index.documents(repositories)
+        if query.is_about(document.path) and document.domain in (scope.domains or DOMAINS)
+        for passage in document.passages[:3]
+        if scope.points is None or passage.point in scope.points
+    ][:BY_WORDS]
 
 
 def _best(scored: dict[Passage, float], asked: int) -> dict[Passage, float]:
@@ -196,6 +212,8 @@ def _spellings(name: str, window: Window, repositories: Sequence[Repository]) ->
 
 def _is_confident(found: Candidates, measures: dict[str, Numbers], default_model: bool) -> bool:
     """The thresholds doubt about one in twenty answerable questions of the development set."""
+    if found.query.file and any(found.query.is_about(it.path) for it in found.documents):
+        return True
     if found.query.name:
         return bool(found.query.declared) or all(idea.occurs for idea in found.query.ideas)
     coverage = float(found.covered(found.in_text).max())

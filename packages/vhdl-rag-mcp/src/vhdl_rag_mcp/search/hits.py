@@ -1,5 +1,7 @@
 """From scored passages to a few varied hits, each showing its best lines."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
@@ -57,7 +59,7 @@ def lines_of(document: Document) -> list[bytes]:
     return document.text.removesuffix(b"\n").split(b"\n")
 
 
-def choose(found: Candidates, scores: Numbers, limit: int) -> list[Pick]:
+def choose(found: Candidates, scores: Numbers, limit: int, symbols: Sequence[str]) -> list[Pick]:
     """`found.passages` are in order of path and line, which therefore breaks ties."""
     picks: list[Pick] = []
     by_text: dict[bytes, list[Pick]] = {}
@@ -80,7 +82,7 @@ def choose(found: Candidates, scores: Numbers, limit: int) -> list[Pick]:
             picks.append(Pick(passage, float(scores[row]), passage.start_line, passage.end_line))
             twins.append(picks[-1])
     for pick, room in zip(picks, _shares(picks), strict=True):
-        _fit(pick, room, found)
+        _fit(pick, room, found, symbols)
     return picks
 
 
@@ -109,7 +111,7 @@ def _shares(picks: list[Pick]) -> list[float]:
     return shares
 
 
-def _fit(pick: Pick, room: float, found: Candidates) -> None:
+def _fit(pick: Pick, room: float, found: Candidates, symbols: Sequence[str]) -> None:
     """Narrow the pick to the run of lines within `room` that meets most of the query."""
     lines = lines_of(pick.passage.document)[pick.start - 1 : pick.end]
     offsets = np.array([0, *accumulate(len(line) + 1 for line in lines)])
@@ -124,6 +126,10 @@ def _fit(pick: Pick, room: float, found: Candidates) -> None:
     if line := declaration(found.query, pick.passage).line:
         at = line - pick.start
         merit += 1000 * ((starts <= at) & (at < ends)) + 100 * (at - starts <= 8)
+    if symbols:
+        use = re.compile(rf"(?i)(?<!\w)({'|'.join(map(re.escape, symbols))})(?!\w)".encode())
+        uses = np.cumsum([0, *(bool(use.search(line)) for line in lines)])
+        merit += 2000 * (uses[ends] > uses[starts])
     # Of equally good runs the middle one, which has context on both sides.
     (best,) = np.nonzero(merit.round(4) == merit.round(4).max())
     best = best[: max(1, int((ends[best] < len(lines)).sum()) + 1)]

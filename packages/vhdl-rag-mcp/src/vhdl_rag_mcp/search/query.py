@@ -55,8 +55,12 @@ class Idea:
 class Query:
     text: str
     ideas: list[Idea]
+    file: str = ""  # When the query is only a file's name or path.
     name: str = ""  # When the query is only a name.
     declared: list[str] = field(default_factory=list)  # That name, or the names that hold it.
+
+    def is_about(self, path: str) -> bool:
+        return bool(self.file) and f"/{path.lower()}".endswith(f"/{self.file}")
 
     def terms(self) -> dict[int, float]:
         """The sparse vector that fetches candidates."""
@@ -80,9 +84,9 @@ def understand(text: str, shelves: Sequence[Shelf]) -> Query:
         found = count(term)
         return math.log(1 + (size - found + 0.5) / (found + 0.5))
 
-    bare = _BARE_NAME.fullmatch(text)
-    # `uart_rx.vhd` is a file and not the name `vhd`.
-    name = bare[1] if bare and not _is_file_name(bare[0]) else ""
+    path = text.strip("`'\"").replace("\\", "/").lower()
+    file = path if "." in path and " " not in path and classify(path).language else ""
+    name = bare[1] if not file and (bare := _BARE_NAME.fullmatch(text)) else ""
     every = words.words(text)
     content = ([word for word in every if word not in _GRAMMAR] or every)[:_MOST_IDEAS]
     wholes = [whole for it in words.names(text) for whole in words.wholes(it)]
@@ -101,15 +105,11 @@ def understand(text: str, shelves: Sequence[Shelf]) -> Query:
                     for idea in map(ideas.__getitem__, phrase):
                         worth = factor * min(idea.rarity, max(map(rarity, other)))
                         idea.worth.setdefault(other, worth)
-    query = Query(text, list(ideas.values()), name)
+    query = Query(text, list(ideas.values()), file, name)
     if name:
         exact = count(words.term(words.definition_token(name)))
         query.declared = [name.lower()] * bool(exact) + _completions(name.lower(), shelves)
     return query
-
-
-def _is_file_name(text: str) -> bool:
-    return "." in text.strip(" .") and bool(classify(text.strip()).language)
 
 
 def _completions(part: str, shelves: Sequence[Shelf]) -> list[str]:

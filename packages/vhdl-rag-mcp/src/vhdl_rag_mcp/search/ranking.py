@@ -87,7 +87,9 @@ def _name_terms(name: str) -> "array[int]":
 
 @signal(16, "words")
 def definition(found: Candidates) -> Numbers:
-    """For a bare name, where it is declared."""
+    """For a bare name, where it is declared; for a file's name, that file."""
+    if found.query.file:
+        return found.spread([found.query.is_about(document.path) for document in found.documents])
     return np.array([declaration(found.query, passage).strength for passage in found.passages])
 
 

@@ -68,7 +68,7 @@ def read(repository: Repository, document: Document, start_line: int, end_line: 
     if start_line > len(lines):
         message = f"{document.path} has {names.counted(len(lines), 'line')}, so no {start_line}."
         raise ToolError("BAD_RANGE", message)
-    room = MAX_CHARACTERS if end_line else DEFAULT_CHARACTERS
+    most = room = MAX_CHARACTERS if end_line else DEFAULT_CHARACTERS
     shown: list[str] = []
     for line in lines[start_line - 1 : end_line or None]:
         room -= len(line) + 1
@@ -85,7 +85,7 @@ def read(repository: Repository, document: Document, start_line: int, end_line: 
         bool(repository.header.commit)
         and (changed or document.path in repository.header.uncommitted),
         changed,
-        text.clip("\n".join(shown), MAX_CHARACTERS),
+        text.clip("\n".join(shown), most),
     )
 
 

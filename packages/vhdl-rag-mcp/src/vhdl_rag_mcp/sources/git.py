@@ -79,7 +79,8 @@ def run(
     finally:
         _running.discard(process.pid)
     if process.returncode:
-        raise SourceError(" ".join(redact(complaint.decode(errors="replace")).split())[:600])
+        said = " ".join(redact(complaint.decode(errors="replace")).split())
+        raise SourceError(f"{said[:600].rstrip('.')}.")
     return os.fsdecode(output)
 
 
