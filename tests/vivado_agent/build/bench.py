@@ -86,7 +86,9 @@ class Bench:
         return processes.marked("STANDIN_CONTROL", str(self.control))
 
     def session_processes(self):
-        return [it for it in self.processes() if "-nojournal" in it.cmdline()]
+        ours = self.processes()
+        every = psutil.process_iter(["cmdline"])
+        return [it for it in every if it in ours and "-nojournal" in (it.info["cmdline"] or ())]
 
     def clean_up(self):
         for process in self.processes():

@@ -206,3 +206,51 @@ def test_the_build_command(bench, client):
     broken = command(bench, "build")
     assert broken.returncode == 3
     assert "syntax error" in broken.stdout
+
+
+def test_a_lost_log_is_made_good_by_building_again(bench, client):
+    bench.route(client)
+    (bench.runs / "synth_1" / "runme.log").unlink()
+    reply = gate(client)
+    assert checks(reply)["netlist"]["status"] == "unknown"
+    assert client.follow(reply["recommended_actions"][0])["evidence"]["reset"] == ["synth_1"]
+
+
+def test_a_project_remade_behind_the_session_is_opened_again(bench, client):
+    complete(client, "run_synthesis")
+    bench.edit("create_project.tcl", "xc7a35tcpg236-1", "xc7a100tcsg324-1 -force")
+    complete(client, "run_script", script="create_project.tcl")
+    client.call("run_tcl", command="puts unrelated")
+    bench.route(client)
+    assert gate(client)["evidence"]["verdict"] == "READY"
+    assert "xc7a100t" in (bench.runs / "impl_1" / "runme.log").read_text()
+
+
+def test_two_servers_launch_once(bench, client):
+    hold = bench.tell("launch_runs.hold")
+    bench.tell("synth_design.hold")
+    with bench.server() as other:
+        replies = [each.call("run_synthesis") for each in (client, other)]
+        hold.unlink()
+        bench.reach("synth_1", "synth_design")
+        (bench.control / "synth_design.hold").unlink()
+        assert [finish(other, it)["evidence"]["state"] for it in replies] == ["complete"] * 2
+    assert (bench.runs / "synth_1" / "runme.log").read_text().count("*** Running") == 1
+    assert not list(bench.home.rglob("history.json"))
+
+
+def test_nothing_is_reset_when_its_copy_cannot_be_kept(bench, client):
+    complete(client, "run_synthesis")
+    bench.edit("rtl/pwm.sv", "module", "// changed\nmodule")
+    (bench.home / "data").write_text("a file where the data folder should be")
+    assert client.call("run_synthesis")["error_code"] == "HISTORY_FAILED"
+    assert (bench.runs / "synth_1" / "top.dcp").exists()
+
+
+@pytest.mark.parametrize("fault", ["", "CRITICAL WARNING: [Project 1-486] black box"])
+def test_the_trial_names_each_assumption_that_fails(bench, fault):
+    bench.tell("opt_design.say", fault)
+    done = command(bench, "--selftest", "--real-tools", "--tools", "build")
+    failed = [line for line in done.stdout.splitlines() if line.startswith("FAIL")]
+    assert done.stdout.count("Vivado trial  ") == 10
+    assert (done.returncode, len(failed)) == ((1, 2) if fault else (0, 0)), done.stdout

@@ -10,6 +10,7 @@ from vivado_agent_mcp.tools import (
     runs,
     session,
     sim,
+    trial,
     verdi,
     verdicts,
     waves,
@@ -24,6 +25,7 @@ BUILD = [
     analysis.tools,
     commands.tools,
     guidance.tools,
+    trial.tools,
 ]
 WAVES = [sim.tools, waves.tools, verdi.tools]
 

@@ -32,7 +32,7 @@ def relaunch(build: Build, reason: str) -> list[Action]:
     if build.run.is_ip:
         return relaunch(Build.of(build.project, build.project.synthesis()), reason)
     if (parent := build.parent) and (
-        any(it.state.broken for it in build.prerequisites)
+        any(it.state.broken or not it.has_whole_log for it in build.prerequisites)
         or parent.state.state != "complete"
         or freshness.changes(parent)
     ):
@@ -72,12 +72,13 @@ def after(judgement: Judgement) -> list[Action]:
         return [Action(tool="run_script", reason=changed[0].text, arguments=arguments)]
     if "runs" in held:
         return relaunch(build, held["runs"].detail)
+    if build.run and not all(it.has_whole_log for it in (*build.prerequisites, build)):
+        return relaunch(build, "A log is missing or cut short, and the checks need it.")
     actions = []
-    if "freshness" in held and not all("be found" in it.text for it in held["freshness"].findings):
-        says = (
-            it for it in build.prerequisites if f"that {it.name} is" in held["freshness"].detail
-        )
-        actions += relaunch(next(says, build), held["freshness"].findings[0].text)
+    stale = [it for it in judgement.obstacles if it.id == "STALE"]
+    if stale:
+        named = (it for it in build.prerequisites if it.name in judgement.out_of_date)
+        actions += relaunch(next(named, build), stale[0].text)
     if build.run and judgement.lacks_only_reports:
         if not (
             judgement.verdict == "READY" and any(it.gated for it in receipts.bitstreams(build))

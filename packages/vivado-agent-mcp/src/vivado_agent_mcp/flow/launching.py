@@ -44,11 +44,6 @@ class Request:
         project = projects.read(self.project_path)
         return Build.of(project, project.run(self.run_name))
 
-    def plan(self) -> tuple[Build, Plan]:
-        build = self.look()
-        assert build.project
-        return build, plan(self.target, build, console.out_of_date(build.project))
-
 
 def submit(request: Request) -> tuple[jobs.Job, Plan]:
     """The job that answers a request: a new launch, or the one that is live or has finished."""
@@ -59,9 +54,11 @@ def submit(request: Request) -> tuple[jobs.Job, Plan]:
                 raise advice.refusal(judge(request.look()))
             return pending, Plan(f"{request.run_name} is already being launched.", launch=False)
         # A bitstream's job outlasts its run, by the time that the receipt and the XSA take.
-        if (live := tracking.live_job(request.look())) and live.kind == request.target:
+        build = request.look()
+        assert build.project
+        if (live := tracking.live_job(build)) and live.kind == request.target:
             return live, Plan(f"{request.run_name} is already under way.", launch=False)
-        build, planned = request.plan()
+        planned = plan(request.target, build, console.out_of_date(build.project))
         if not planned.acts:
             job = tracking.job_for(build, request.target)
             if request.export_xsa and not build.state.live and not build.files(".xsa"):
@@ -69,7 +66,6 @@ def submit(request: Request) -> tuple[jobs.Job, Plan]:
                 jobs.start(job, [_export(job, build)], programs.environment("vivado"))
                 return job, Plan("The bitstream is up to date; only the XSA is exported.")
             return job, planned
-        assert build.project
         console.start(wanted=build.project.version)
         job = _launching[key] = tracking.new_job(build, request.target, launched=False)
     worker = threading.Thread(target=_work, args=(request, job, key), daemon=True)
@@ -110,7 +106,7 @@ def locked(project: projects.Project) -> Iterator[None]:
     """Against other servers. Vivado itself takes no lock."""
     path = project.runs_folder / ".vivado-agent.lock"
     try:
-        lock = filelock.FileLock(path, timeout=LOCK_SECONDS).acquire()
+        lock = filelock.FileLock(path, timeout=min(LOCK_SECONDS, call.remaining())).acquire()
     except OSError as error:
         message = f"Cannot lock {path}: {error}. Launching needs write access, and no other launch."
         raise ToolError("PROJECT_LOCKED", message) from None
@@ -122,7 +118,8 @@ def _carry_out(request: Request, job: jobs.Job) -> None:
     console.open(projects.read(request.project_path))
     if request.target == "synthesis" and not request.look().state.live:
         console.value("::agent::generate_block_designs")
-    build, planned = request.plan()  # again: time has passed, and Vivado now has its say
+    build = request.look()  # again: time has passed, and Vivado now has its say
+    planned = plan(request.target, build, console.ask_out_of_date())
     if not planned.acts:
         return
     approval = _approve(request, job) if request.target == "bitstream" else None
@@ -142,7 +139,6 @@ def _carry_out(request: Request, job: jobs.Job) -> None:
 def _approve(request: Request, job: jobs.Job) -> receipts.Receipt:
     """Make the reports that the run did not, then judge with all of them."""
     build = request.look()
-    assert build.project
     reports = FinalReports(build)
     commands: list[Value] = [
         [f"report_{kind}", *(["-details"] if kind == "cdc" else []), "-file", reports.path(kind)]
@@ -150,7 +146,7 @@ def _approve(request: Request, job: jobs.Job) -> receipts.Receipt:
     ]
     if commands:
         console.value(command("::agent::on_checkpoint", build.checkpoint, commands))
-    judgement = judge(request.look(), console.out_of_date(build.project), retrying=True)
+    judgement = judge(request.look(), console.ask_out_of_date(), retrying=True)
     if judgement.verdict != "READY":
         raise advice.refusal(judgement)
     if lacking := judgement.reports_lacking:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from fpga_mcp_core import Action, ToolError, names
@@ -43,15 +44,7 @@ def _synthesis(build: Build, out_of_date: Sequence[str]) -> Plan:
     changes = freshness.changes(build)
     changed = {change.path for change in changes if change.certain}
     ip_resets = [
-        ip
-        for ip in build.prerequisites
-        if ip.state.broken
-        or ip.name in out_of_date
-        or (
-            ip.run
-            and ip.state.state == "complete"
-            and changed & {*inputs.gather(build.project, ip.run)}
-        )
+        ip for ip in build.prerequisites if ip.name in out_of_date or _is_spoilt(ip, changed)
     ]
     why = _why_again(build, changes, out_of_date) or "".join(
         f"{ip.name} is {ip.state.state if ip.state.broken else 'stale'}." for ip in ip_resets[:1]
@@ -63,6 +56,17 @@ def _synthesis(build: Build, out_of_date: Sequence[str]) -> Plan:
         return Plan(why, resets=ip_resets)
     _refuse_unless_idle(dependants(build))
     return Plan(why, resets=[*ip_resets, build])
+
+
+def _is_spoilt(ip: Build, changed: set[Path | None]) -> bool:
+    """A block design's run can be made of the user's own RTL, which only its log names."""
+    assert ip.project and ip.run
+    if ip.state.state != "complete":
+        return ip.state.broken
+    if not ip.has_whole_log:
+        return True
+    cited = {ip.locate(file) for file in {it.file for it in ip.messages()} if changed and file}
+    return bool(changed and changed & {*inputs.gather(ip.project, ip.run), *cited})
 
 
 def _implementation(build: Build, out_of_date: Sequence[str]) -> Plan:
@@ -106,6 +110,8 @@ def _why_again(build: Build, changes: list[freshness.Change], out_of_date: Seque
         return f"It was {build.state.state.replace('_', ' ')}."
     if changes:
         return changes[0].text
+    if not build.has_whole_log and (build.is_routed or (build.run and build.run.is_synthesis)):
+        return f"The log of {build.name} is missing or cut short."
     return f"Vivado says that {build.name} is out of date." if build.name in out_of_date else ""
 
 

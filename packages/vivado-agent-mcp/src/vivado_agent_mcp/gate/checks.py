@@ -228,7 +228,7 @@ def freshness(evidence: Evidence) -> Outcome:
     changes += fresh.origin_changes(build.project) if build.project else []
     for change in dict.fromkeys(changes):
         status: Status = "fail" if change.certain else "unknown"
-        yield Finding(status, "STALE", change.text, str(change.path or ""), waivable=False)
+        yield Finding(status, "MISSING" if change.missing else "STALE", change.text, waivable=False)
     for name in evidence.out_of_date:
         yield Finding("fail", "STALE", f"Vivado says that {name} is out of date.", waivable=False)
     if build.state.state == "not_started":

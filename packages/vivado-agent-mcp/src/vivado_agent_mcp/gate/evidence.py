@@ -73,16 +73,9 @@ class Evidence:
             yield from (it for it in about_topic if catalogue.about(it).topic == topic)
 
     def unread_logs(self, builds: Sequence[Build]) -> Iterator[Finding]:
-        """A log proves that a message is absent only if it covers the whole of the work."""
         for build in builds:
-            is_ip = build.run and build.run.is_ip
-            if is_ip and not build.markers.has("vivado", "begin"):
-                continue  # unused, or taken from the IP cache
-            step = "synth_design" if build.run and build.run.is_synthesis else "route_design"
-            if not (is_ip or build.log.succeeded(step)):  # an IP's script can be quiet about it
-                yield unproven(f"The log of {build.name} does not show {step} completing.")
-            elif b"Vivado v" not in build.log.design[0].head:
-                yield unproven(f"The log of {build.name} is missing, or lacks its beginning.")
+            if not build.has_whole_log:
+                yield unproven(f"The log of {build.name} does not cover a whole run.")
 
     def suppressed(self, *topics: str) -> Iterator[Finding]:
         ids = [id_ for topic in topics for id_ in catalogue.ids(topic=topic)]

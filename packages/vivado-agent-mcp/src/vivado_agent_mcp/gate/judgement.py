@@ -27,6 +27,7 @@ class Judgement:
     waivers: list[tuple[Waiver, int]]
     """Each with the number of findings that it matched."""
     uncommitted: list[str]
+    out_of_date: Sequence[str]
 
     @property
     def verdict(self) -> Verdict:
@@ -75,6 +76,7 @@ def judge(build: Build, out_of_date: Sequence[str] = (), retrying: bool = False)
                 f"{project_settings.find(folder)}: gate.fail_on has {name!r}, which is neither a "
                 f"finding's id nor one of the checks: {', '.join(CHECKS)}.",
             )
+    out_of_date = [it.name for it in (*build.prerequisites, build) if it.name in out_of_date]
     evidence = Evidence(build, policy, out_of_date, retrying)
     outcomes = {name: _drain(check(evidence)) for name, check in CHECKS.items()}
     found, matched = policy.apply({name: findings for name, (findings, _) in outcomes.items()})
@@ -85,6 +87,7 @@ def judge(build: Build, out_of_date: Sequence[str] = (), retrying: bool = False)
         evidence.timing.content,
         [(waiver, matched[position]) for position, waiver in enumerate(policy.waivers)],
         list(uncommitted.differences(build)) if verdict_of(checks) == "READY" else [],
+        out_of_date,
     )
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -23,10 +22,11 @@ _STEPS = rf"(?:synth|link|init|opt|power_opt|place|phys_opt|route)_design|{_BITS
 _NEW_LAUNCH = b"\n*** Running vivado"
 # Begins with a literal, which the regex engine skips to at C speed; `^` would not.
 _MARKS = re.compile(
-    rb"\n((?:INFO|WARNING|CRITICAL WARNING|ERROR):(?: \[[^]\n]{1,40}\])?"
+    rb"\n(?:((?:INFO|WARNING|CRITICAL WARNING|ERROR):(?: \[[^]\n]{1,40}\])?)"
     rb"|Command: |#+ report_timing_summary|Parsing XDC File |Sourcing Tcl File "
     rb"|(?:%b) (?:completed successfully|failed))" % _STEPS
 )
+_STEP = re.compile(_STEPS.decode())
 _LOCATION = re.compile(r"\s*\[((?:[A-Za-z]:)?[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*):(\d{1,9})\]\s*$")
 _FILE_READ = re.compile(r"File \[(.+?)\](?: for cell '(.+)')?\s*$")
 _CONTINUATION = re.compile(rb"(?:\n(?:[ \t]+\S|\* |Resolution: )[^\n]*){0,4}")
@@ -70,8 +70,7 @@ class Launch:
     commands: list[Command] = field(default_factory=list)
     outcomes: list[tuple[int, str, bool]] = field(default_factory=list)
     """Offset, step, and whether it succeeded."""
-    constraint_files: dict[tuple[str, str], None] = field(default_factory=dict)
-    """Each file read, with the cell that it was scoped to."""
+    files_read: set[bytes] = field(default_factory=set)
     phase: str = ""
     head: bytes = b""
     tail: bytes = b""
@@ -87,6 +86,12 @@ class Launch:
         kept_all = all(s.count == len(s.first) for key, s in self.series.items() if key[1] == id_)
         silenced = any(f"'{id_}'" in note.text for note in self.messages("Common 17-14"))
         return silenced or not kept_all
+
+    @property
+    def constraint_files(self) -> set[tuple[str, str]]:
+        """Each file read, with the cell that it was scoped to."""
+        read = (_FILE_READ.search(text.decode(line)) for line in self.files_read.copy())
+        return {(found[1], found[2] or "") for found in read if found}
 
     @property
     def started(self) -> datetime | None:
@@ -107,12 +112,12 @@ class Launch:
     @property
     def step(self) -> str:
         """The last design step that began."""
-        begun = [c.name for c in self.commands if re.fullmatch(_STEPS, c.name.encode())]
-        return begun[-1] if begun else ""
+        begun = (it.name for it in reversed(self.commands) if _STEP.fullmatch(it.name))
+        return next(begun, "")
 
     @property
     def last_success(self) -> int:
-        return max((offset for offset, _, good in self.outcomes if good), default=-1)
+        return next((offset for offset, _, good in reversed(self.outcomes) if good), -1)
 
     @property
     def failed(self) -> bool:
@@ -157,7 +162,7 @@ class Log:
             series=series,
             commands=self.last.commands[:],
             outcomes=self.last.outcomes[:],
-            constraint_files=dict(self.last.constraint_files),
+            files_read=set(self.last.files_read),
         )
         twin.launches = [*self.launches[:-1], last]
         return twin
@@ -172,14 +177,18 @@ class Log:
 
     def _scan(self, block: bytes) -> None:
         launch = self.last
-        for mark, count in Counter(_MARKS.findall(block)).items():
-            if mark[:4].isupper() and mark[:1] != b"#":
-                self._count(block, mark, count)
-            else:
-                for at in _places(block, mark, count):
-                    self._note(self._offset + at, text.decode(_line_at(block, at)).strip())
-        launch.commands.sort(key=lambda command: command.offset)
-        launch.outcomes.sort()
+        known: dict[bytes, Series] = {}
+        for found in _MARKS.finditer(block):
+            mark = found[1]
+            if mark is None:
+                self._note(block, found.start() + 1)
+                continue
+            series = known.get(mark) or known.setdefault(mark, self._series(mark))
+            series.count += 1
+            if series.count <= KEPT_PER_ID:
+                series.first.append(
+                    (self._offset + found.start(), _message_at(block, found.start() + 1))
+                )
 
         step_begins = block.rfind(b"\nCommand: ")
         phase_begins = max(block.rfind(b"\nPhase "), block.rfind(b"\nStart "))
@@ -191,36 +200,30 @@ class Log:
         launch.tail = (launch.tail + block[1:][-_TAIL_BYTES:])[-_TAIL_BYTES:]
         self._offset += len(block)
 
-    def _count(self, block: bytes, mark: bytes, count: int) -> None:
+    def _series(self, mark: bytes) -> Series:
         severity, _, id_ = mark.decode("latin-1").partition(":")
-        key = (severity, id_.strip(" []"))
-        if key not in self.last.series and len(self.last.series) >= KEPT_IDS and key[0] != "ERROR":
+        key, every = (severity, id_.strip(" []")), self.last.series
+        if key not in every and len(every) >= KEPT_IDS and severity != "ERROR":
+            key = (severity, "")
+        return every.get(key) or every.setdefault(key, Series())
+
+    def _note(self, block: bytes, at: int) -> None:
+        line = _line_at(block, at)
+        if line.startswith((b"Parsing", b"Sourcing")):  # thousands, repeated by each step
+            self.last.files_read.add(line)
             return
-        series = self.last.series.setdefault(key, Series())
-        series.count += count
-        for at in _places(block, mark, min(count, KEPT_PER_ID - len(series.first))):
-            line = _line_at(block, at)
-            more = _CONTINUATION.match(block, at + len(line))
-            series.first.append((self._offset + at, line + (more[0][:1000] if more else b"")))
-
-    def _note(self, offset: int, line: str) -> None:
-        if line.startswith(("Command:", "#")):
-            name, _, arguments = line.partition(" ")[2].partition(" ")
-            self.last.commands.append(Command(offset, name, arguments))
-        elif read := _FILE_READ.search(line):
-            self.last.constraint_files[read[1], read[2] or ""] = None
-        elif line.endswith(("successfully", "failed")):
-            self.last.outcomes.append((offset, line.split()[0], line.endswith("successfully")))
+        first, _, rest = text.decode(line).strip().partition(" ")
+        if first.startswith(("Command:", "#")):
+            name, _, arguments = rest.partition(" ")
+            self.last.commands.append(Command(self._offset + at, name, arguments))
+        else:
+            self.last.outcomes.append((self._offset + at, first, rest.startswith("completed")))
 
 
-def _places(block: bytes, mark: bytes, count: int) -> Iterator[int]:
-    """Where the first `count` lines with this mark begin."""
-    at = 0
-    while count > 0 and (at := block.find(b"\n" + mark, at) + 1):
-        # A bare `ERROR:` is also the start of every error that has an id.
-        if not mark.endswith(b":") or _MARKS.findall(block[at - 1 : at + 64])[0] == mark:
-            count -= 1
-            yield at
+def _message_at(block: bytes, at: int) -> bytes:
+    line = _line_at(block, at)
+    more = _CONTINUATION.match(block, at + len(line))
+    return line + (more[0][:1000] if more else b"")
 
 
 def _line_at(block: bytes, at: int) -> bytes:

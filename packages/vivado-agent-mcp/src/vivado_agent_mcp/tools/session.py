@@ -5,13 +5,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, call, names, text
+from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, names, text
 from vivado_agent_mcp import programs, settings
 from vivado_agent_mcp.reports import log
-from vivado_agent_mcp.tcl import Reply, SessionEnded
+from vivado_agent_mcp.tcl import Reply
 from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.vivado import discovery
-from vivado_agent_mcp.vivado.console import LICENCE_VARIABLES, console, explain
+from vivado_agent_mcp.vivado.console import LICENCE_VARIABLES, console
 from vivado_agent_mcp.vivado.markers import BITSTREAM_STEPS
 
 tools = Toolbox()
@@ -108,15 +108,13 @@ def run_tcl(
     """
     session = console.ready()
     try:
-        with console.holding():
+        with console.holding(), console.watching():
             if command.strip():
                 reply = session.run(command, timeout_seconds, remember=True)
             elif session.remembered:
                 reply = session.collect(timeout_seconds, session.remembered)
             else:
                 raise ToolError("INVALID_ARGUMENTS", "command is empty, and none has timed out.")
-    except SessionEnded as end:
-        raise explain(end, programs.environment("vivado")) from None
     except ToolError as error:
         if error.code in ("TCL_TIMEOUT", "SESSION_BUSY") and session.remembered:
             error.actions = [
@@ -124,9 +122,6 @@ def run_tcl(
                 Action(tool="stop_vivado", reason="Abandons the command."),
             ]
         raise
-    finally:
-        if call.remaining() > 1:
-            console.look_at_project()
     return _tcl_envelope(reply, max_characters)
 
 

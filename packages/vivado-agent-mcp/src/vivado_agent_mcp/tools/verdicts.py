@@ -64,9 +64,7 @@ def check_build_readiness(run_name: RunName = "", project_path: BuildPath = "") 
 
 def judged(project_path: str, run_name: str) -> Judgement:
     build = places.implementation(project_path, run_name)
-    stale = console.out_of_date(build.project) if build.project else []
-    involved = {each.name for each in (build, *build.prerequisites)}
-    return judge(build, [name for name in stale if name in involved])
+    return judge(build, console.out_of_date(build.project) if build.project else [])
 
 
 def readiness(judgement: Judgement) -> Envelope:

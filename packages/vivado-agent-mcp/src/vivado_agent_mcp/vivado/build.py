@@ -98,6 +98,15 @@ class Build:
         return ("route_design" in self.markers.steps_done) and not self.awaits_post_route
 
     @property
+    def has_whole_log(self) -> bool:
+        """A log proves that a message is absent only if it covers all of the work."""
+        has_start = b"Vivado v" in self.log.design[0].head
+        if self.run and self.run.is_ip:  # it can be quiet, unused, or served from the IP cache
+            return has_start or not self.markers.has("vivado", "begin")
+        step = "synth_design" if self.run and self.run.is_synthesis else "route_design"
+        return has_start and self.log.succeeded(step)
+
+    @property
     def awaits_post_route(self) -> bool:
         enabled = self.run and self.run.strategy.options.get(f"{POST_ROUTE}.enabled") == "1"
         begun = self.markers.has(POST_ROUTE, "begin")

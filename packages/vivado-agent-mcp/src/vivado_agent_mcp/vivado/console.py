@@ -18,6 +18,7 @@ SCRIPTS = Path(__file__).with_name("scripts")
 LICENCE_VARIABLES = ("XILINXD_LICENSE_FILE", "LM_LICENSE_FILE")
 LONG_SECONDS = 4 * 3600.0
 """For commands that can generate IP or load a design. An MCP call still replies in time."""
+_OUT_OF_DATE = "::agent::out_of_date"
 
 
 class Console:
@@ -109,6 +110,7 @@ class Console:
                 [Action(tool="stop_vivado", reason="The next start looks for that release.")],
             )
         try:
+            self.project_path = None  # whatever is open afterwards is freshly read
             self.value(command("::agent::open_alone", project.path, int(upgrade)))
         except ToolError as error:
             if "[Agent 1-1]" not in error.message:
@@ -118,6 +120,7 @@ class Console:
                 f"{project.path.name} is from Vivado {project.version or '(unknown)'}, and "
                 f"{self.version} would upgrade it in place, for good. Start that release, or, if "
                 "the user wants the upgrade, call start_vivado with upgrade=true.",
+                [Action(tool="stop_vivado", reason="The next start looks for that release.")],
             ) from None
         return session
 
@@ -138,22 +141,26 @@ class Console:
         """The result of a command of ours, which may change the project."""
         if not (session := self.session):
             raise ToolError("VIVADO_EXITED", "Vivado was stopped.", evidence={"cause": "UNKNOWN"})
-        try:
+        with self.watching():
             return session.value(script, LONG_SECONDS)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Around a command that may end Vivado, or open, close or save a project."""
+        before, was_current = self.project_path, self._is_current()
+        try:
+            yield
         except SessionEnded as end:
             raise explain(end, programs.environment("vivado")) from None
         finally:
-            self.look_at_project()
-
-    def look_at_project(self) -> None:
-        """Note which project is open, after a command that may have changed that."""
-        if not self.running:
-            self.project_path = None
-        elif self.session and not self.session.busy:
-            with suppress(ToolError):
-                path = Path(self.session.value("::agent::project_path", 5))
-                self.project_path = path if path.is_file() else None
-                self._project_saved = stored.modified(path)
+            if not (self.session and self.session.alive):
+                self.project_path = None
+            elif self.session.latest.over.is_set():
+                with suppress(ToolError):
+                    path = Path(self.session.value("::agent::project_path", 5))
+                    self.project_path = path if path.is_file() else None
+                    if was_current or self.project_path != before:
+                        self._project_saved = stored.modified(path)
 
     def has(self, project: Project) -> bool:
         here = self.project_path
@@ -163,8 +170,12 @@ class Console:
         """The runs that Vivado knows to be stale, if it has the project open and is free."""
         if self.has(project) and self.session and not self.session.busy:
             with suppress(ToolError):
-                return self.session.value("::agent::out_of_date", 10).splitlines()
+                return self.session.value(_OUT_OF_DATE, 10).splitlines()
         return []
+
+    def ask_out_of_date(self) -> list[str]:
+        """The same, for a launch, which waits for the answer."""
+        return self.value(_OUT_OF_DATE).splitlines()
 
     def stop(self) -> bool:
         """End the session, but not its runs. True if there was one."""
