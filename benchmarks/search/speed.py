@@ -31,6 +31,8 @@ def report(name, queries):
         with runs.cold_start(ours, corpus, queries, home) as (run, client):
             small = replace(run)  # Its peak must not count the reindex below.
             busy = _query_ms_while_syncing(ours, client, name, queries)
+            ours.wait_for_vectors(client)
+            paused = _query_ms_after_a_pause(ours, client, queries)
             edit = _edit_to_hit(ours, client, corpus)
             ours.wait_for_vectors(client)
             idle = _idle_cpu(client.pid)
@@ -40,6 +42,7 @@ def report(name, queries):
     rows = [
         ("Spawn to `tools/list`, s", listed, bare, "a bare SDK server", "1.25"),
         ("Restart to first answer, s", answered, bare, "a bare SDK server", "2"),
+        ("Query that checks the work tree, ms", paused, small.query_ms, "at rest", ""),
         ("Query during a reindex, ms", busy, small.query_ms, "at rest", ""),
         ("Ten copies: to a search, s", large.words_seconds, small.words_seconds, "one", "11"),
         (
@@ -83,6 +86,16 @@ def _query_ms_while_syncing(ours, client, name, queries):
     while sync.is_alive():
         began = time.perf_counter()
         ours.search(client, queries[len(times) % len(queries)]["query"], 5)
+        times.append(time.perf_counter() - began)
+    return median(times) * 1000
+
+
+def _query_ms_after_a_pause(ours, client, queries):
+    times = []
+    for query in queries[:7]:
+        time.sleep(1.1)
+        began = time.perf_counter()
+        ours.search(client, query["query"], 5)
         times.append(time.perf_counter() - began)
     return median(times) * 1000
 

@@ -8,6 +8,7 @@ import time
 
 from tests.support import environment
 from tests.vhdl_rag.team import Repo, closed_port, entity, eventually, hits, ready
+from vhdl_rag_mcp.tools.upkeep import search_stack
 
 
 def command(user, *arguments, cwd=None):
@@ -40,6 +41,19 @@ def test_a_fetched_model_works_offline_and_another_model_re_embeds(tmp_path, use
         ready(client)
         assert "The model changed" in client.call("repository_status")["summary"]
         assert hits(client, "thermometer", mode="dense")[0]["path"] == "a.vhd"
+
+
+def test_the_selftest_probes_name_each_problem(tmp_path, user, monkeypatch):
+    user.configure(
+        vhdl_ls_path="no-such-program",
+        embeddings={"docs_model": str(tmp_path / "missing")},
+        qdrant={"mode": "server", "url": f"http://127.0.0.1:{closed_port()}"},
+    )
+    command(user, "fetch-model")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(user.home / "config"))
+    probes = list(search_stack())
+    assert [it.name for it in probes if not it.ok] == ["model", "vhdl_ls", "Qdrant server"]
+    assert all(it.fix for it in probes if not it.ok)
 
 
 def test_the_command_line_searches_with_the_vectors_that_a_sync_made(tmp_path, user):

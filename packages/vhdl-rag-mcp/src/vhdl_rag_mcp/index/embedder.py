@@ -35,6 +35,7 @@ class Embedder:
         self._problems: dict[str, str] = {}
         self._wanted = threading.Event()
         self._closed = False
+        self._waking = threading.Lock()
         self._working = threading.Lock()
 
     @property
@@ -47,8 +48,9 @@ class Embedder:
     def wake(self, retry: bool = False) -> None:
         if retry:
             self._problems = {}
-        self.idle.clear()
-        self._wanted.set()
+        with self._waking:
+            self.idle.clear()
+            self._wanted.set()
 
     def wait_for_stored(self) -> None:
         """For a command, which gets no second chance to use the vectors on disk."""
@@ -78,8 +80,9 @@ class Embedder:
                             self._problems[""] = f"Embedding stopped: {error}."
                 footprint.release_memory()
                 self._restored.set()
-                if not self._wanted.is_set():
-                    self.idle.set()
+                with self._waking:
+                    if not self._wanted.is_set():
+                        self.idle.set()
 
     def _fill(self, index: LiveIndex, pool: ThreadPoolExecutor) -> None:
         missing = [

@@ -1,6 +1,8 @@
 """A window's own Qdrant points. They are only ever a copy, so they start empty and are dropped."""
 
+import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -69,10 +71,14 @@ def abandoned(prefix: str) -> Iterator[Path]:
     """Yield, then remove, each scratch folder whose window was killed."""
     for folder in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
         with suppress(OSError):  # Still locked, or another user's.
-            if (folder / "claimed").exists() and folder.lstat().st_uid == Path.home().stat().st_uid:
+            if (folder / "claimed").exists() and _is_ours(folder):
                 with FileLock(folder / "lock", timeout=0):
                     yield folder
                 shutil.rmtree(folder)
+
+
+def _is_ours(folder: Path) -> bool:
+    return sys.platform == "win32" or folder.lstat().st_uid == os.getuid()
 
 
 class EmbeddedShard:

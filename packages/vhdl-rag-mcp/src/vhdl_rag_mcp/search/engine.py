@@ -21,6 +21,7 @@ BY_WORDS = 80
 BY_MEANING = 40
 # With fewer vectors than this, meaning would favour whatever happened to be embedded first.
 _ENOUGH_VECTORS = 0.9
+_WORTH_WAITING_FOR = 50  # Vectors: those of an edit that this very search has picked up.
 _READS: dict[str, set[ranking.Reads]] = {
     "hybrid": {"words", "vectors", "place"},
     "bm25": {"words", "place"},
@@ -181,6 +182,8 @@ def _embed(window: Window, text: str, domain: str) -> list[_Space]:
 def _why_no_vectors(window: Window, repositories: Sequence[Repository]) -> str:
     window.embedder.wait_for_stored()
     shelves = [window.index.shelves[repository.name] for repository in repositories]
+    if window.embedder.models and 0 < sum(it.pending() for it in shelves) <= _WORTH_WAITING_FOR:
+        call.wait(window.embedder.idle.wait, 0.3)
     size, pending = sum(it.size for it in shelves), sum(it.pending() for it in shelves)
     if pending <= (1 - _ENOUGH_VECTORS) * size:
         return ""
