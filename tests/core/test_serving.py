@@ -120,3 +120,10 @@ def test_a_tool_is_also_a_command(tmp_path):
     refused = run(tmp_path, "misbehave", "refuse")
     assert (refused.returncode, refused.stderr) == (1, "REFUSED: No.\n")
     assert "Greet someone" in run(tmp_path, "--help").stdout
+
+
+def test_real_probes_run_only_when_asked_and_a_crash_fails_the_selftest(tmp_path):
+    assert "first assumption" not in run(tmp_path, "--selftest").stdout
+    done = run(tmp_path, "--selftest", "--real-tools")
+    assert "ok    first assumption   holds\nFAIL  licensed tool      KeyError" in done.stdout
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "toy 1.0 fails on licensed tool.")

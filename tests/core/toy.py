@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fpga_mcp_core import Envelope, Program, Toolbox, ToolError, call
+from fpga_mcp_core import Envelope, Probe, Program, Toolbox, ToolError, call
 
 tools = Toolbox()
 
@@ -54,6 +54,12 @@ def linger(witness: Annotated[str, Field(description="Written at the end.")]) ->
     finally:
         Path(witness).touch()
     return Envelope(summary="Done.")
+
+
+@tools.real_probe
+def licensed_tool():
+    yield Probe("first assumption", True, "holds")
+    raise KeyError("lost")
 
 
 class Toy(Program):

@@ -63,7 +63,7 @@ def _survived(prober: Prober) -> Iterator[Probe]:
 
 
 async def _converse(half: str) -> list[Probe]:
-    """Start this program as a host would, and call a tool that needs no arguments."""
+    """Start this program as a host would, and call the read-only tool that needs least."""
     to_python = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
     arguments = [*to_python, *(["--tools", half] if half else [])]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
@@ -75,13 +75,8 @@ async def _converse(half: str) -> list[Probe]:
             tools = (await client.list_tools()).tools
             listed = f"{names.counted(len(tools), 'tool')} in {time.monotonic() - started:.1f} s"
             probes.append(Probe("handshake", True, f"MCP {client.protocol_version}, {listed}"))
-            harmless = next(
-                tool.name
-                for tool in tools
-                if tool.annotations
-                and tool.annotations.read_only_hint
-                and not tool.input_schema.get("required")
-            )
+            readers = [it for it in tools if it.annotations and it.annotations.read_only_hint]
+            harmless = min(readers, key=lambda it: len(it.input_schema.get("required", ()))).name
             reply = Envelope.model_validate((await client.call_tool(harmless)).structured_content)
             answered = reply.error_code not in ("INTERNAL_ERROR", "TIMEOUT", "FILE_ERROR")
             probes.append(Probe("call", answered, f"{harmless}: {reply.summary}", required=True))

@@ -1,5 +1,7 @@
 """Serving on standard input and output."""
 
+from contextlib import suppress
+
 import anyio
 from mcp.server.stdio import stdio_server
 
@@ -15,6 +17,7 @@ async def _serve(face: server.AnyServer, program: Program, half: str) -> None:
     # Inside this block the SDK keeps the real descriptors to itself, so that whatever a child
     # process or a native library prints goes to stderr. Nothing of ours may run outside it.
     async with stdio_server() as (incoming, outgoing):
-        with program.serving(half):
+        # The SDK cancels this task when the host stops reading, which is a normal end too.
+        with program.serving(half), suppress(anyio.get_cancelled_exc_class()):
             await face.run(incoming, outgoing, face.create_initialization_options())
             await anyio.sleep(0.05)  # the SDK's writer may still hold the last reply
