@@ -166,6 +166,8 @@ def test_what_the_logs_and_scripts_show(bench, client):
         ),
         ("synth_1/runme.log", "INFO: [IP_Flow 19-650] a Bought license", "netlist", "pass"),
         ("synth_1/top.tcl", "set_msg_config -id {Synth 8-6859} -suppress", "netlist", "unknown"),
+        ("synth_1/top.tcl", "set_msg_config -string multi-driven -suppress", "netlist", "unknown"),
+        ("synth_1/top.tcl", "set_msg_config -severity WARNING -suppress", "netlist", "unknown"),
         ("synth_1/top.tcl", "set_msg_config -id {Synth 8-3331} -suppress", "netlist", "pass"),
         ("impl_1/top.tcl", "set_property IS_ENABLED 0 [get_drc_checks UCIO-1]", "drc", "unknown"),
     ]:

@@ -17,7 +17,8 @@ def on(build: Build, tool: str, reason: str, **more: Any) -> Action:
     return Action(tool=tool, reason=reason, arguments=build.arguments | more)
 
 
-def find_symbol(name: str, reason: str) -> Action:
+def find_symbol(name: str, reason: str = "") -> Action:
+    reason = reason or f"Shows where {name} is declared and the lines that drive it."
     return Action(server=SEARCH_SERVER, tool="find_symbol", reason=reason, arguments={"name": name})
 
 
@@ -104,10 +105,10 @@ def summary(judgement: Judgement) -> str:
     if verdict != "READY":
         worst = "fail" if verdict == "BLOCKED" else "unknown"
         held = [check for check in judgement.checks if check.status == worst]
+        if held[0].name == "runs":  # the other checks only echo it
+            return f"{verdict}: {held[0].findings[0].text}"
         lead = next((check for check in held if check.name == "clocks"), held[0])
-        lead = held[0] if held[0].name == "runs" else lead
-        where = names.listed([check.name for check in held])
-        return f"{verdict} on {where}. {lead.findings[0].text}"
+        return f"{verdict} on {names.listed([it.name for it in held])}. {lead.findings[0].text}"
     words = [f"READY: {judgement.build.name} passes the gate"]
     if warned := [check.name for check in judgement.checks if check.status == "warn"]:
         words.append(f"with warnings on {names.listed(warned)}")

@@ -107,7 +107,11 @@ def dependants(build: Build) -> list[Build]:
 
 def _why_again(build: Build, changes: list[freshness.Change], out_of_date: Sequence[str]) -> str:
     if build.state.state != "complete":
-        return f"It was {build.state.state.replace('_', ' ')}."
+        ended = {
+            "failed": "Its last launch failed.",
+            "interrupted": "Its last launch was cut short.",
+        }
+        return ended.get(build.state.state, "It had no results.")
     if changes:
         return changes[0].text
     if not build.has_whole_log and (build.is_routed or (build.run and build.run.is_synthesis)):

@@ -100,7 +100,7 @@ def bus_skew(evidence: Evidence) -> Outcome:
         elif bus.slack < margin:
             words = f"Bus skew slack is {bus.slack:.3f} ns on {text.clip(bus.buses, 150)}."
             yield Finding("fail", "bus_skew", words, bus.buses)
-    return f"{names.counted(len(buses), 'bus skew constraint')}, none failing."
+    return f"All {len(buses)} are met." if buses else "There is no bus skew constraint."
 
 
 def clocks(evidence: Evidence) -> Outcome:
@@ -124,7 +124,7 @@ def drc(evidence: Evidence) -> Outcome:
     if report.waived:
         words = f"Vivado's own waivers hide {names.counted(report.waived, 'violation')}."
         yield Finding("warn", "VIVADO_WAIVER", words, count=report.waived)
-    return f"No error or critical warning in {names.counted(len(report.violations), 'finding')}."
+    return "No error or critical warning."
 
 
 def netlist(evidence: Evidence) -> Outcome:
@@ -238,7 +238,7 @@ def freshness(evidence: Evidence) -> Outcome:
 
 def _lacking(report: Report[Any], kind: Kind, optional: bool = False) -> Outcome:
     if optional and report.absent:
-        words = f"No {kind} report yet: generate_bitstream makes it before it judges."
+        words = f"generate_bitstream will make the {kind} report."
         yield Finding("warn", "NO_REPORT", words, waivable=False, report=kind)
     else:
         yield unproven(report.problem, kind)

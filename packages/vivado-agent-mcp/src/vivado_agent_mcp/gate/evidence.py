@@ -21,6 +21,13 @@ _DISABLED_RULE = re.compile(
     r"^[^#\n]*set_property +IS_ENABLED +\{?(?:0|false)\}? +\[get_(drc|methodology)_checks ([^]]*)",
     re.MULTILINE | re.IGNORECASE,
 )
+_TELLING_WORDS = {
+    "black_box": "black box",
+    "multi_driven": "multi-driven",
+    "evaluation": "evaluation",
+    "latch": "latch",
+    "dropped_timing": "no valid object",
+}
 
 
 class Evidence:
@@ -79,16 +86,17 @@ class Evidence:
 
     def suppressed(self, *topics: str) -> Iterator[Finding]:
         ids = [id_ for topic in topics for id_ in catalogue.ids(topic=topic)]
+        words = [_TELLING_WORDS[topic] for topic in topics]
         for place, rule in self._message_rules:
             if "id" in rule:
-                hidden = [id_ for id_ in ids if id_ == rule["id"].strip("[] ")]
+                hides = rule["id"].strip("[] ") in ids
+            elif "string" in rule:
+                hides = any(it in rule["string"].lower() for it in (*map(str.lower, ids), *words))
             else:
-                hidden = (
-                    ids if "string" not in rule and "WARNING" in rule.get("severity", "") else []
-                )
-            if hidden:
-                what = rule.get("id") or rule["severity"]
-                yield Finding("unknown", "SUPPRESSED", f"{place} suppresses {what}.", what)
+                hides = "WARNING" in rule.get("severity", "").upper()
+            if hides:
+                what = rule.get("id") or rule.get("string") or rule["severity"]
+                yield Finding("unknown", "SUPPRESSED", f"{place} suppresses {what[:80]}.", what)
 
     def disabled_rules(self, kind: str) -> Iterator[Finding]:
         for place, script in self._scripts.items():

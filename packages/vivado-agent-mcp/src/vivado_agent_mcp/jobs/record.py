@@ -5,6 +5,7 @@ import re
 import secrets
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -21,6 +22,10 @@ LIVE: tuple[State, ...] = ("queued", "running")
 KEPT_JOBS = 200
 KEPT_DAYS = 7
 """A job is forgotten once it is both older than this and not among the newest `KEPT_JOBS`."""
+KEPT_BYTES = 10 << 30
+"""Beyond this, which dumps soon reach, the oldest go whatever their age."""
+ALWAYS_KEPT = 5
+_SMALL_BYTES = 1 << 20  # not worth losing a record for
 
 _ID = re.compile(r"[a-z_]+-[0-9a-f]{8}")
 
@@ -100,7 +105,23 @@ def _newest_first() -> list[Path]:
     return sorted(_root().glob("*-*"), key=stored.modified, reverse=True)
 
 
+def _size(folder: Path) -> int:
+    size = 0
+    for parent, _, files in os.walk(folder):
+        for name in files:
+            with suppress(OSError):  # a running job's files come and go
+                size += Path(parent, name).lstat().st_size
+    return size
+
+
 def _forget_old() -> None:
-    for folder in _newest_first()[KEPT_JOBS:]:
-        if time.time() - stored.modified(folder) > KEPT_DAYS * 86400:
-            shutil.rmtree(folder, ignore_errors=True)
+    room = KEPT_BYTES
+    for rank, folder in enumerate(_newest_first()):
+        size = _size(folder)
+        expired = rank >= KEPT_JOBS and time.time() - stored.modified(folder) > KEPT_DAYS * 86400
+        if rank >= ALWAYS_KEPT and (expired or size > max(room, _SMALL_BYTES)):
+            job = stored.read(Job, folder / "job.json")
+            if job is None or job.owner.is_alive() is False:
+                shutil.rmtree(folder, ignore_errors=True)
+                continue
+        room -= size

@@ -1,5 +1,6 @@
 """The parameters that say which project and run a tool is about, and what they resolve to."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +34,7 @@ RunName = Annotated[str, Field(description="Such as impl_1. Default: the project
 def absolute(path: str) -> Path:
     if "\0" in path:
         raise ToolError("INVALID_ARGUMENTS", "A path cannot hold a NUL character.")
-    return Path(path).expanduser().absolute()
+    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (links stay as typed)
 
 
 def existing_file(path: str) -> Path:

@@ -58,9 +58,11 @@ def changes(build: Build) -> list[Change]:
     if build.state.state == "not_started" or build.run.is_ip:
         return []
     found = [*_settings(build, build.project, build.run), *_order(build)]
-    if (hashes := known_hashes(build)) is not None:
-        return [*found, *_by_hash(hashes, build.project.folder), *_unhashed(build, hashes)]
-    return [*found, *_by_date(inputs.gather(build.project, build.run), _began(build))]
+    if (hashes := known_hashes(build)) is None:
+        return [*found, *_by_date(inputs.gather(build.project, build.run), _began(build))]
+    by_path = _by_path(hashes, build.project.folder)
+    unhashed = [it for it in inputs.declared(build.project, build.run) if str(it) not in by_path]
+    return [*found, *_by_hash(by_path, "the launch"), *_by_date(unhashed, _began(build))]
 
 
 def origin(project: Project) -> Origin | None:
@@ -69,7 +71,9 @@ def origin(project: Project) -> Origin | None:
 
 def origin_changes(project: Project) -> list[Change]:
     made = origin(project)
-    return list(_by_hash(made.inputs, project.folder, "it made the project")) if made else []
+    return (
+        list(_by_hash(_by_path(made.inputs, project.folder), "it made the project")) if made else []
+    )
 
 
 def known_hashes(build: Build) -> dict[str, str] | None:
@@ -99,20 +103,18 @@ def _began(build: Build) -> float:
     return min(filter(None, (launched, build.markers.date(first_step, "begin"))), default=0.0)
 
 
-def _by_hash(hashes: dict[str, str], folder: Path, since: str = "the launch") -> Iterator[Change]:
-    for name, digest in hashes.items():
-        path = Path(os.path.normpath(folder / name))
-        if not path.is_file():
-            yield _missing(path)
-        elif inputs.digest(path) != digest:
-            yield Change(f"{path.name} changed since {since}.", True, path)
+def _by_path(hashes: dict[str, str], folder: Path) -> dict[str, str]:
+    """In plain strings: with thousands of sources, making each a Path is most of the time."""
+    return {os.path.normpath(os.path.join(folder, name)): it for name, it in hashes.items()}  # noqa: PTH118
 
 
-def _unhashed(build: Build, hashes: dict[str, str]) -> Iterator[Change]:
-    assert build.project and build.run
-    declared = inputs.declared(build.project, build.run)
-    folder = build.project.folder
-    return _by_date([it for it in declared if inputs.key(it, folder) not in hashes], _began(build))
+def _by_hash(hashes: dict[str, str], since: str) -> Iterator[Change]:
+    for path, digest in hashes.items():
+        try:
+            if inputs.digest(path) != digest:
+                yield Change(f"{Path(path).name} changed since {since}.", True, Path(path))
+        except OSError:
+            yield _missing(Path(path))
 
 
 def _by_date(paths: list[Path], began: float) -> Iterator[Change]:

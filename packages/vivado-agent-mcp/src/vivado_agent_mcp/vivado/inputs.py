@@ -1,6 +1,7 @@
 """The files that a run reads, and their content hashes."""
 
 import hashlib
+import io
 import os
 import re
 from collections.abc import Iterable
@@ -92,9 +93,12 @@ def _is_generated(path: Path) -> bool:
     return any(part.endswith((".runs", ".gen", ".cache", ".ip_user_files")) for part in path.parts)
 
 
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def digest(path: Path | str) -> str:
+    hashed = hashlib.sha256()
+    with io.FileIO(path) as file:  # `hashlib.file_digest` clears 256 KB for each small source
+        while block := file.read(1 << 16):
+            hashed.update(block)
+    return hashed.hexdigest()
 
 
 def key(path: Path, folder: Path) -> str:

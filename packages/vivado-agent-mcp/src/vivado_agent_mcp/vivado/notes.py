@@ -1,6 +1,7 @@
 """What is known of a run's launch: Vivado's `gen_run.xml`, and our own note beside it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from fpga_mcp_core import ToolError, processes
@@ -37,8 +38,14 @@ class AtLaunch:
 
 
 def at_launch(project: Project, run: Run) -> AtLaunch | None:
+    path = run.folder / "gen_run.xml"
+    return _at_launch(project, path, stored.modified(path))
+
+
+@lru_cache(maxsize=64)
+def _at_launch(project: Project, path: Path, _changed: float) -> AtLaunch | None:
     try:
-        root = read_xml(run.folder / "gen_run.xml", "GenRun")
+        root = read_xml(path, "GenRun")
     except (FileNotFoundError, ToolError):
         return None
     sets = {it.get("Name"): project.read_fileset(it) for it in root.iterfind("FileSet")}

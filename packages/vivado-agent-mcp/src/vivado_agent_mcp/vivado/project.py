@@ -158,7 +158,8 @@ class Project:
             return max(own, key=lambda run: run.is_current)
         if name in self.runs and self.runs[name].is_synthesis == synthesis:
             return self.runs[name]
-        raise names.unknown(f"{kind} run", name, [run.name for run in own], self.path.name)
+        error = names.unknown(f"{kind} run", name, [run.name for run in own], self.path.name)
+        raise ToolError("UNKNOWN_RUN", error.message, evidence=error.evidence)
 
     def prerequisites(self, run: Run) -> list[Run]:
         """The runs whose results `run` builds on: IP runs first, then its synthesis."""
