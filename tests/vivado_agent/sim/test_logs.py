@@ -144,3 +144,34 @@ def test_no_noise_hides_a_failure(noise):
 def test_line_endings(ending):
     (failure,) = judge(ERROR.format(1, 2, 30).replace("\n", ending), Patterns()).failures
     assert (failure.time, failure.scope) == ("30", "tb")
+
+
+def test_no_log_of_a_regression_is_left_out(client, tmp_path):
+    (tmp_path / "good.log").write_text("TEST PASSED\n")
+    for name in ("a/b/c/d/e/f/g/h/sim.log", "p.sim/behav/simulate.log", "test_relabel.log"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("starting\n")
+    found = client.call("diagnose_sim", log_path=tmp_path)["evidence"]
+    assert found["tests"] == {"passed": 1, "failed": 0, "unknown": 3}
+
+
+def test_a_later_report_does_not_hide_an_earlier_one(client, tmp_path):
+    for name, content in ("seed1.xml", '<failure message="no"/>'), ("seed2.xml", ""):
+        case = f'<testcase name="t">{content}</testcase>'
+        (tmp_path / name).write_text(f"<testsuite>{case}</testsuite>")
+    found = client.call("diagnose_sim", log_path=tmp_path)["evidence"]
+    assert found["tests"] == {"passed": 1, "failed": 1, "unknown": 0}
+    (tmp_path / "seed1.xml").write_text('<testsuite errors="1"><testcase name="t"/></testsuite>')
+    assert client.call("diagnose_sim", log_path=tmp_path)["evidence"]["verdict"] == "FAILED"
+
+
+def test_cocotbs_report_gives_the_time_and_line(client, tmp_path):
+    (tmp_path / "results.xml").write_text("""<testsuite><testcase classname="t" name="big">
+    <failure message="assert 2 == 18&#10; + where">Traceback (most recent call last):
+      File "t.py", line 17, in big
+    AssertionError: assert 2 == 18</failure><properties><property name="cocotb" value="True"/>
+    <property name="line" value="14"/><property name="sim_time_unit" value="ns"/>
+    <property name="sim_time_stop" value="80.002"/></properties>
+    <system-err>Test failed with COCOTB_RANDOM_SEED=1</system-err></testcase></testsuite>""")
+    first = client.call("diagnose_sim", log_path=tmp_path)["evidence"]["first_failure"]
+    assert (first["message"], first["time"], first["line"]) == ("assert 2 == 18", "80002ps", 17)

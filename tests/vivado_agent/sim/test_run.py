@@ -331,3 +331,33 @@ def test_vcs_and_its_fsdb(tmp_path, broken):
         found, _ = follow_to_the_source(client, reply)
         assert (found[1]["signal"], found[1]["at"]) == ("tb_fifo_pwm.empty", "50ns")
         assert "tb_fifo_pwm.u_fifo.wr_ptr" in found[2]["never_known"]
+
+
+def icarus_bench(client, folder, body):
+    require("iverilog")
+    head = "module tb;\n  reg [7:0] sum = 3;\n  reg c = 0;\n  initial repeat (40) #5 c = ~c;\n"
+    (folder / "tb.sv").write_text(f"{head}  initial begin\n{body}\n  end\nendmodule\n")
+    return client.call("run_sim", sources=[str(folder)], simulator="icarus")["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("#50 $finish;", "PASSED"),
+        ("#50 $finish(0);", "PASSED"),
+        ("wait (sum == 4) $finish;", "UNKNOWN"),
+        ("#50 $stop;", "UNKNOWN"),
+        ('#50 $write("FAIL"); $finish;', "FAILED"),
+        ('fork #90 $finish; wait (sum == 4) $display("ALL %0d TESTS PASSED", 2); join', "UNKNOWN"),
+    ],
+)
+def test_how_a_silent_icarus_run_ended(client, tmp_path, body, verdict):
+    assert icarus_bench(client, tmp_path, body)["verdict"] == verdict
+
+
+@pytest.mark.parametrize("time", ["%0t", "%0d"])
+def test_a_testbenchs_own_message_gets_its_line_and_time(client, tmp_path, time):
+    body = f'#50 if (sum != 4)\n$display("Error at {time}: it is %0d", $time, sum);\n$finish;'
+    found = icarus_bench(client, tmp_path, body)
+    assert [found["first_failure"][key] for key in ("time", "line")] == ["50ns", 7]
+    assert found["signals"][0] == "tb.sum"

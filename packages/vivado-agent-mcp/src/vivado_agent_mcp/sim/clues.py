@@ -1,22 +1,26 @@
 """From a failure to its place in the waveform."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fpga_mcp_core import text
 from vivado_agent_mcp import stored
+from vivado_agent_mcp.sim import wording
 from vivado_agent_mcp.sim.log import Failure
 from vivado_agent_mcp.vivado import locating
 from vivado_agent_mcp.waves import client
 
 _NAME = re.compile(r"(?<![\w$'%])[A-Za-z_]\w*(?:\.\w+|\[\d+\]|\(\d+\))*")
 _STARTS_A_CHECK = re.compile(r"(?i)\b(?:if|elsif|assert|assume|check\w*|affirm\w*)\b")
+_STRING = re.compile(r'//.*|--.*|"((?:[^"\\\n]|\\.)*)"')
+_PLACEHOLDER = re.compile(r"%-?[\d.]*[a-zA-Z]|\\.")
+_FEWEST_LETTERS = 4
 _LINES_BACK = 3
 _MOST_WORDS = 60
 
 
-def source_file(failure: Failure, folders: Iterable[Path]) -> Path | None:
+def source_file(failure: Failure, folders: Iterable[Path], known: Iterable[Path]) -> Path | None:
     """Logs give paths from wherever the compiler ran, and GHDL's stack only the file's name."""
     if not failure.file or "\0" in failure.file:
         return None
@@ -26,15 +30,41 @@ def source_file(failure: Failure, folders: Iterable[Path]) -> Path | None:
     except OSError:
         return None
     if not found and named.name == failure.file:
-        alike = locating.files_under(folders[-1], named.name.lower())
+        alike = known or locating.files_under(folders[-1], named.name.lower())
         found = [path for path in alike if path.name == named.name]
     return found[0] if len(found) == 1 else None
+
+
+def _strings(source: Path) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(text.read_text(source).split("\n"), 1):
+        yield from ((number, found) for found in _STRING.findall(line) if found)
+
+
+def promised(bench: Path) -> str:
+    """What a testbench would print if it came to its end."""
+    said = (_PLACEHOLDER.sub(" ", string).strip() for _, string in _strings(bench))
+    return next((s for s in said if wording.PASSED.search(s) or wording.ENDED.search(s)), "")
+
+
+def printed_by(message: str, sources: Iterable[Path]) -> tuple[Path, int] | None:
+    """The one line whose string accounts for most of a message that came with no place."""
+    places: dict[int, set[tuple[Path, int]]] = {}
+    for source in filter(Path.is_file, sources):
+        for number, string in _strings(source):
+            parts = [part.strip() for part in _PLACEHOLDER.split(string)]
+            if all(part in message for part in parts):
+                places.setdefault(len("".join(parts)), set()).add((source, number))
+    best = max(places, default=0)
+    return places[best].pop() if best >= _FEWEST_LETTERS and len(places[best]) == 1 else None
 
 
 def words(failure: Failure, source: Path | None) -> list[str]:
     """What could name the failing signal, likeliest first: the check's terms that it reports."""
     told = _NAME.findall(failure.message)
     checked = _NAME.findall(_check(source, failure.line)) if source and failure.line else []
+    checked = [
+        re.sub(r"^(?:self\.)?dut\.(.*)\.value\b.*", r"\1", word) for word in checked
+    ]  # cocotb
     stems = {re.split(r"[\[(]", word)[0] for word in told}
     checked.sort(key=lambda word: re.split(r"[\[(]", word)[0] not in stems)
     # In a message, "a" and "reset" are more often English than names: the check comes first.

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -94,15 +95,27 @@ def of_job(
     if (
         diagnosis.verdict != "FAILED"
         and not on_purpose
-        and (ending := _ending(job, launch, status))
+        and (ending := _ending(job, launch, status) or _unsaid(diagnosis.worst.outcome, launch))
     ):
         diagnosis.tests = [Test("", job.log, ending)]
-    if wave is None and len(diagnosis.tests) == 1:
+    if wave is None and (
+        len(diagnosis.tests) == 1 or diagnosis.worst.outcome.simulator == "cocotb"
+    ):
         dumps = (dump for folder in launch.wave_folders for dump in clues.dumps_in(folder, since))
         # GHDL, when killed, leaves a dump that nothing can read.
         unfinished = status.limit and job.details.get("simulator") == "ghdl"
-        diagnosis.wave = next((d for d in dumps if not unfinished or d.suffix == ".vcd"), None)
-    return _located(diagnosis)
+        usable = (d for d in dumps if d.stat().st_size and (not unfinished or d.suffix == ".vcd"))
+        diagnosis.wave = next(usable, None)
+    return _located(diagnosis, launch.sources)
+
+
+def _unsaid(outcome: Outcome, launch: Launch) -> Outcome | None:
+    """A `$finish` may be a watchdog's, and is if the testbench's closing words never came."""
+    for bench in filter(Path.is_file, launch.sources[:1] if outcome.silent else []):
+        if words := clues.promised(bench):
+            basis = f"it finished without printing {words!r}, as {bench.name} does at its end"
+            return replace(outcome, verdict="UNKNOWN", basis=f"{basis}. Look for a hang")
+    return None
 
 
 def _ending(job: jobs.Job, launch: Launch, status: jobs.Status) -> Outcome | None:
@@ -119,7 +132,7 @@ def _ending(job: jobs.Job, launch: Launch, status: jobs.Status) -> Outcome | Non
     if status.state == "failed":
         with job.log.open("rb") as file:
             file.seek(max(0, job.log.stat().st_size - 300))
-            last = " ".join(text.decode(file.read()).split())
+            last = " ".join(text.decode(file.read()).split()).rstrip(".")
         message = f"The {status.step} step exited with code {status.exit_code}: {last}"
         failure = Failure(message.rstrip(": "), stage="run" if status.step == "run" else "compile")
         return Outcome("FAILED", "", [failure])
@@ -128,17 +141,21 @@ def _ending(job: jobs.Job, launch: Launch, status: jobs.Status) -> Outcome | Non
     return Outcome("UNKNOWN", "it compiled, and was not run") if launch.compile_only else None
 
 
-def _located(diagnosis: Diagnosis) -> Diagnosis:
+def _located(diagnosis: Diagnosis, sources: Sequence[Path] = ()) -> Diagnosis:
     """With the first failure's real file, and the signals that its check is about."""
     if diagnosis.verdict != "FAILED":
         return diagnosis
     first = diagnosis.first = diagnosis.groups[0][0]
-    source = clues.source_file(first, [diagnosis.worst.path.parent, diagnosis.root])
+    own_words = not first.file
+    if own_words and first.log_line and (place := clues.printed_by(first.message, sources)):
+        first = diagnosis.first = replace(first, file=str(place[0]), line=place[1])
+    source = clues.source_file(first, [diagnosis.worst.path.parent, diagnosis.root], sources)
     if not diagnosis.wave or first.stage == "compile":
         return diagnosis
     time, words = first.time or "", clues.words(first, source)
     diagnosis.at = f"{time} ticks" if time[-1:].isdigit() else time
     question: dict[str, Any] = {"words": words, "scope": first.scope or "", "time": diagnosis.at}
+    question["own_time"] = own_words and diagnosis.at != time
     try:
         found = client.ask("suspects", diagnosis.wave, patience=_WAVE_SECONDS, **question)
     except ToolError as error:

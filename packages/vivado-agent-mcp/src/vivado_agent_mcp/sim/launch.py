@@ -24,6 +24,8 @@ class Launch(stored.Record):
     root: Path
     """Where the project's settings and relative source paths are looked for."""
     wave_folders: list[Path] = Field(default_factory=list)
+    sources: list[Path] = Field(default_factory=list)
+    """The HDL, the top's own file first."""
     results: Path | None = None
     flow: str = ""
     can_rerun: bool = False
@@ -111,7 +113,11 @@ def testbench(request: Request, sources: Sources, project: Project | None) -> jo
     left_out = [file.path.name for file in sources.files if file.language in foreign]
     details: dict[str, object] = {"simulator": simulator.name, "top": top}
     details |= {"left_out": left_out[:20], "ignored_options": sources.ignored[:20]}
-    launch = Launch(root=request.root, wave_folders=[folder, bench.cwd] if suffix else [])
+    launch = Launch(
+        root=request.root,
+        wave_folders=[folder, bench.cwd] if suffix else [],
+        sources=[home.path, *(f.path for f in sources.files if f.language != "data" and f != home)],
+    )
     return _start(job, steps, env, request, launch, details)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from fpga_mcp_core import text
-from vivado_agent_mcp.sim import messages
+from vivado_agent_mcp.sim import ending, messages, wording
 from vivado_agent_mcp.waves import times
 from vivado_agent_mcp.waves.errors import WaveError
 
@@ -19,8 +19,10 @@ _MOST_SUSPECT_LINES = 1_000_000
 _HEAD_BYTES, _TAIL_BYTES = 240 << 20, 16 << 20
 _LONGEST_LINE, _LONGEST_MESSAGE, _ENDING = 1000, 20_000, 200_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_PREFIX = re.compile(r"\n# (?:KERNEL: )?")  # Questa's and Riviera's
 _VARIABLE_PART = re.compile(
     r"(?i)\b(?:0x[\da-f]+|\d*'[bodh][\da-fxz_]+|[\da-f]*\d[\da-f]*|[xzu]+)\b|\d+"
+    r"|(?:(?<==)|(?<== )|(?<=got )|(?<=expected ))[a-fxz]+\b"
 )
 
 
@@ -54,6 +56,28 @@ class Outcome:
     """The waveform file that the log says it wrote."""
     stopped_by_failure: bool = False
     """The testbench ended itself with an assertion, so the exit code is not 0."""
+    silent: bool = False
+    """It passed on a `$finish` alone, with no word from the testbench."""
+
+
+@dataclass
+class _Findings:
+    failures: list[Failure] = field(default_factory=list)
+    echoes: list[Failure] = field(default_factory=list)
+    simulator: str = ""
+    doubt: str = ""
+    farewell: str = ""
+
+    def add(self, role: str, failure: Failure) -> None:
+        in_vhdl = failure.severity == "fatal" and ".vhd" in (failure.file or "").lower()
+        if in_vhdl and wording.is_farewell(failure.message):
+            self.farewell = failure.message
+        elif role == "doubt":
+            self.doubt = self.doubt or failure.message
+        elif role != "echo":
+            self.failures.append(failure)
+        elif not self.farewell:  # which the simulator and make go on to count as an error
+            self.echoes.append(failure)
 
 
 @dataclass(frozen=True)
@@ -77,45 +101,29 @@ def read(path: Path, own: Patterns) -> Outcome:
 
 def judge(log: str, own: Patterns) -> Outcome:
     log = _COLOUR.sub("", log) if "\x1b" in log else log
-    log = log.replace("\r", "\n").removeprefix("# ").replace("\n# ", "\n")  # Questa's prefix
+    log = _PREFIX.sub("\n", "\n" + log.replace("\r", "\n"))[1:]
     log = "\n".join(map(str.rstrip, log.split("\n")))
     suspects = _suspect_lines(log, own)
-    failures, simulator, stopped = _failures(log, suspects[:_MOST_SUSPECT_LINES], own)
-    ends = log[:_ENDING] + log[-_ENDING:]
+    found = _findings(log, suspects[:_MOST_SUSPECT_LINES], own)
+    tail = log[-_ENDING:]
+    failures = found.failures or found.echoes[:1]
+    if not failures and (score := wording.short_score(tail)):
+        line = log.count("\n", 0, len(log) - len(tail) + score.start()) + 1
+        failures = [Failure(score[0], log_line=line)]
+    ends = log[:_ENDING] + tail
     known = (name for name, signs in messages.BANNERS.items() if any(s in ends for s in signs))
     framework = next((name for name, (sign, _) in messages.FRAMEWORKS.items() if sign in ends), "")
-    simulator = "cocotb" if framework == "cocotb" else next(known, simulator or framework)
-    dump = re.search(r"info: dumpfile (.+) opened|Create FSDB file '(.+)'", ends)
-    verdict: Verdict = "FAILED"
-    basis = ""
-    if not failures and len(suspects) > _MOST_SUSPECT_LINES:
-        verdict, basis = "UNKNOWN", f"over {_MOST_SUSPECT_LINES} of its lines speak of errors"
-    elif not failures:
-        verdict, basis = _ending(log[-_ENDING:], framework, own)
-    return Outcome(verdict, basis, failures, simulator, dump[1] or dump[2] if dump else "", stopped)
-
-
-def _ending(log: str, framework: str, own: Patterns) -> tuple[Verdict, str]:
-    def said(pattern: str) -> re.Match[str] | None:
-        return re.search(pattern, log, re.MULTILINE)
-
-    cut, finished = said(messages.CUT_OFF), said(messages.FINISHED)
-    if cut and not (finished and cut[0] == messages.STOP_TIME and finished.start() < cut.start()):
-        return "UNKNOWN", f"the run was cut off ({cut[0]!r})"
-    if framework and messages.FRAMEWORKS[framework][1] not in log:
-        return "UNKNOWN", f"the log stops before the summary that {framework} prints"
-    if own.passed:
-        if found := said(own.passed):
-            return "PASSED", f"the log says {found[0][:100]!r}"
-        return "UNKNOWN", f"nothing in the log matches pass_pattern {own.passed!r}"
-    if found := said(messages.PASSED):
-        return "PASSED", f"the log says {' '.join(found[0].split())[-100:]!r}"
-    if (found := finished or said(messages.ENDED)) and framework in ("", "uvm"):
-        return "PASSED", f"the testbench reached its end ({found[0][-100:]!r}) with no error"
-    return "UNKNOWN", (
-        "nothing shows that the testbench reached its end. Have it print TEST PASSED, "
-        "or give pass_pattern"
-    )
+    simulator = "cocotb" if framework == "cocotb" else next(known, found.simulator or framework)
+    named = re.search(r"info: dumpfile (.+) opened|Create FSDB file '(.+)'", ends)
+    dump = named[1] or named[2] if named else ""
+    outcome = Outcome("FAILED", "", failures, simulator, dump, bool(found.farewell))
+    if failures:
+        return outcome
+    if len(suspects) > _MOST_SUSPECT_LINES:
+        basis = f"over {_MOST_SUSPECT_LINES} of its lines speak of errors"
+        return replace(outcome, verdict="UNKNOWN", basis=basis)
+    end = ending.judge(tail, framework, own.passed, found.doubt, found.farewell)
+    return replace(outcome, verdict=end.verdict, basis=end.basis, silent=end.silent)
 
 
 @cache
@@ -127,7 +135,7 @@ def _suspect_lines(log: str, own: Patterns) -> list[int]:
     """Where lines start that could report a failure: far quicker than trying each rule on all."""
     lower = log.encode("ascii", "replace").lower()  # one byte a character, so offsets agree
     starts = set()
-    for keyword in map(str.encode, messages.KEYWORDS):
+    for keyword in map(str.encode, messages.KEYWORDS + wording.KEYWORDS):
         at = lower.find(keyword)
         while at >= 0:
             starts.add(lower.rfind(b"\n", 0, at) + 1)
@@ -138,52 +146,59 @@ def _suspect_lines(log: str, own: Patterns) -> list[int]:
     return sorted(starts)
 
 
-def _failures(log: str, suspects: list[int], own: Patterns) -> tuple[list[Failure], str, bool]:
-    failures: list[Failure] = []
-    echoes: list[Failure] = []
-    simulator, number, counted_to, taken_to, in_earlier_tests = "", 1, 0, 0, 0
-    stopped = False
+def _findings(log: str, suspects: list[int], own: Patterns) -> _Findings:
+    found = _Findings()
+    number, counted_to, taken_to, in_earlier_tests = 1, 0, 0, 0
+    alerts_expected = messages.UVVM_SUCCESS in log[-_ENDING:]
     for start in suspects:
+        if len(found.failures) >= MOST_FAILURES:
+            break
         if start < taken_to:
             continue
-        if len(failures) >= MOST_FAILURES:
-            break
         number, counted_to = number + log.count("\n", counted_to, start), start
         line = log[start : start + _LONGEST_LINE].partition("\n")[0]
         if result := re.match(messages.VUNIT_RESULT, line):
-            own_failures = failures[in_earlier_tests:] or echoes[:1] or [Failure("The test failed")]
-            failures[in_earlier_tests:] = [replace(f, test=result[1]) for f in own_failures]
-            in_earlier_tests, echoes = len(failures), []
+            its = found.failures[in_earlier_tests:] or found.echoes[:1]
+            its = [replace(f, test=result[1]) for f in its or [Failure("The test failed")]]
+            found.failures[in_earlier_tests:] = its
+            in_earlier_tests, found.echoes = len(found.failures), []
             continue
-        stop = start + (_LONGEST_LINE if len(line) == _LONGEST_LINE else _LONGEST_MESSAGE)
-        matches = ((rule, pattern.match(log, start, stop)) for rule, pattern in _rules())
-        rule, found = next(((r, m) for r, m in matches if m), (None, None))
-        if rule and found and rule.role != "ignore":
-            taken_to, simulator = found.end(), simulator or rule.simulator
-            failure = _failure(found, rule, number)
-            if _stops_on_purpose(failure):
-                stopped = True
-            elif rule.role != "echo":
-                failures.append(failure)
-            elif not (stopped and rule.simulator == "ghdl"):
-                echoes.append(failure)
-        elif own.failed and re.search(own.failed, line):
-            failures.append(Failure(line.strip(), _own_time(line), log_line=number))
-    return failures or echoes[:1], simulator, stopped
+        rule, match = _message(log, start, line)
+        role: str = wording.meaning(match["message"]) if rule.role == "note" else rule.role
+        if role not in ("failure", "compile") and own.failed and re.search(own.failed, line):
+            found.add("failure", Failure(line.strip(), _own_time(line), log_line=number))
+            continue
+        taken_to = match.end()
+        if role not in ("", "ignore") and not (alerts_expected and rule.simulator == "uvvm"):
+            found.simulator = found.simulator or rule.simulator
+            found.add(role, _failure(match, rule, number))
+    return found
 
 
-def _stops_on_purpose(failure: Failure) -> bool:
-    in_vhdl = failure.severity == "fatal" and ".vhd" in (failure.file or "").lower()
-    return in_vhdl and bool(re.fullmatch(messages.STOP_BY_FAILURE, failure.message))
+def _message(log: str, start: int, line: str) -> tuple[messages.Rule, re.Match[str]]:
+    stop = start + (_LONGEST_LINE if len(line) == _LONGEST_LINE else _LONGEST_MESSAGE)
+
+    def first(at: int) -> tuple[messages.Rule, re.Match[str]]:
+        return next((rule, m) for rule, pattern in _rules() if (m := pattern.match(log, at, stop)))
+
+    rule, match = first(start)
+    inside = re.search(messages.MID_LINE, line) if rule.role == "note" else None
+    if inside and inside.start() and '"' not in line[: inside.start()]:
+        later = first(start + inside.start())
+        return later if later[0].simulator else (rule, match)
+    return rule, match
 
 
 def _failure(found: re.Match[str], rule: messages.Rule, log_line: int) -> Failure:
-    fields = {name: value.strip() for name, value in found.groupdict().items() if value}
-    message = " ".join(filter(None, [fields.get("message"), fields.get("more")]))
-    file, line = (fields.get(name) or fields.get(f"{name}2") for name in ("file", "line"))
+    fields: dict[str, str] = {}
+    for name, value in found.groupdict().items():
+        if value:
+            fields.setdefault(name.rstrip("23"), value.strip())
+    message = " ".join([fields.get("message", ""), *fields.get("more", "").split()]).strip()
+    file, line = fields.get("file"), fields.get("line")
     if "traceback" in fields:
         message, file, line = from_traceback(fields["traceback"])
-    time = _time(fields["time"], fields.get("unit")) if "time" in fields else None
+    time = written_time(fields["time"], fields.get("unit")) if "time" in fields else None
     severity = fields.get("severity") or (message[:5] if not rule.simulator else "")
     return Failure(
         message=text.clip(message, 400) or "A check failed",
@@ -210,11 +225,11 @@ def from_traceback(traceback: str) -> tuple[str, str | None, str | None]:
 
 
 def _own_time(message: str) -> str | None:
-    found = re.search(messages.OWN_TIME, message.lstrip("[ "))
-    return _time(found[1], found[2]) if found else None
+    found = wording.time_in(message)
+    return written_time(*found) if found else None
 
 
-def _time(number: str, unit: str | None) -> str | None:
+def written_time(number: str, unit: str | None) -> str | None:
     with suppress(WaveError):
         return times.written(times.seconds(number + unit)) if unit else number[:30]
     return None

@@ -7,14 +7,19 @@ the fields of a failure. The first pattern that matches wins.
 import re
 from typing import Literal, NamedTuple
 
-Role = Literal["failure", "compile", "echo", "ignore"]
-"""An echo repeats or sums up failures, so it counts only where none was seen."""
+Role = Literal["failure", "compile", "echo", "doubt", "note", "ignore"]
+"""An echo repeats or sums up failures, so it counts only where none was seen. A note is judged by
+its wording."""
 
-KEYWORDS = (
-    "error", "fatal", "fail", "mismatch", "timeout", "timed out", "critical", "sorry:", ".vhd",
-    ": *", "with status",
-)  # fmt: skip
-"""Every line that a pattern can match holds one of these, in some letter case."""
+KEYWORDS = ("critical", "sorry:", ".vhd", ": *", "with status", "not found")
+"""With those of `wording`, one is in every line that a pattern has to match."""
+
+MID_LINE = (
+    r"\*\* (?:Error|Fatal|Failure)|UVM_(?:ERROR|FATAL) .*@|(?:ERROR|FATAL): \S+:\d+: "
+    r"|(?:\[\d+\] )?%(?:Error|Fatal)|[^\s:]+:\d+:\d+:@|(?:xm|nc)sim: \*|Error-\["
+    r'|(?:Error|Fatal): "'
+)
+"""Where a simulator's message starts, behind a CI's time stamp or a line left open by `$write`."""
 
 _PARTS = {
     "<time>": r"(?P<time>\d+(?:\.\d+)?) ?(?P<unit>(?i:[munpf]?s)\b)?",
@@ -22,9 +27,14 @@ _PARTS = {
     "<line>": r"(?P<line>\d{1,9})",
     "<message>": r"(?P<message>.*)",
     "<scope>": r"(?P<scope>\S+?)",
+    "<vcs>": r'(?P<message>\[[\w-]+\] .*)(?:(?:\n.+){0,3}?\n *"?<file>"?, <line>)?',
+    # The rest of a message of several lines.
+    "<more>": r"(?P<more>(?:\n(?!\*\* |(?i:error|fatal|failure|warning|info|note):).*){0,8}?)",
     # Questa and xsim give the time and place on the next line.
-    "<where>": r"[ \t]*Time: <time>(?:.*?(?:Scope|Process|Instance): <scope>(?=\s|\Z))?"
-    r"(?:.*?File: (?P<file2>.+?)(?: +Line: ?(?P<line2>\d{1,9}))?[ \t]*$)?",
+    "<where>": r"[ \t]*Time: <time>(?:.*?(?:Scope|Process|Instance): <scope>(?=,?\s|,?\Z))?"
+    r"(?:.*?(?:\n +)?File: (?P<file2>.+?)(?: +Line: ?(?P<line2>\d{1,9}).*)?$)?"
+    r"(?:.*\n+(?:HDL Line: |(?:Break|Fatal error) in .* at )(?P<file3>.+)(?::| line )"
+    r"(?P<line3>\d{1,9})$)?",
 }
 
 _RULES: list[tuple[str, Role, str]] = [
@@ -39,9 +49,16 @@ _RULES: list[tuple[str, Role, str]] = [
     ("osvvm", "failure", r"%% +<time> +Alert +(?P<severity>ERROR|FAILURE) +<message>"),
     ("osvvm", "failure", r"%% +Alert +(?P<severity>ERROR|FAILURE) +(?P<message>.*) at <time>"),
     ("osvvm", "echo", r"%% .*?(?P<message>DONE +FAILED.*)"),
-    ("uvm", "failure", r"UVM_(?P<severity>ERROR|FATAL) (?:(?P<file>[^\n@]+?)\(<line>\) )?@ *<time>"
-     r" *: <scope> <message>"),
+    ("uvvm", "failure", r"UVVM: +\*+ +(?:TB_)?(?P<severity>ERROR|FAILURE) #\d+.*\nUVVM: +<time>.*"
+     r"\nUVVM: +<message>"),
+    ("uvvm", "echo", r"UVVM: +>> (?P<message>Simulation FAILED.*)"),
+    ("uvvm", "ignore", r"UVVM: "),
+    ("uvm", "failure", r" *UVM_(?P<severity>ERROR|FATAL) (?:(?P<file>[^\n@]+?)\(<line>\) )?"
+     r"@ *<time> *: (?:\((?P<file2>[^:\n]+):(?P<line2>\d{1,9})\) )?<scope> <message>"),
     ("uvm", "echo", r"(?P<message>UVM_(?:ERROR|FATAL) *: *[1-9]\d*)"),
+    ("uvm", "ignore", r"UVM_\w+ *: *0$|Number of \w+ UVM_|\[[^\]\n]+\] +\d+$|UVM_WARNING "),
+    ("uvm", "failure", r" *UVM_(?P<severity>ERROR|FATAL)\b\W*<message>"),
+    ("cocotb", "ignore", r".* cocotb.regression +(?:running .*|\S+ passed.*(?:\n {30}.*)*)"),
     ("cocotb", "failure", r" *<time> +(?:INFO|WARNING|ERROR) +cocotb.regression +(?P<test>\S+) "
      r"failed.*(?P<traceback>(?:\n {30}.*)*)"),
     ("cocotb", "failure", r" *<time> +(?P<severity>ERROR|CRITICAL) +"
@@ -52,6 +69,7 @@ _RULES: list[tuple[str, Role, str]] = [
      r" ?<message>"),
     ("ghdl", "compile", r"(?P<file>[^\n\"]{1,500}?\.(?i:vhdl?)):<line>:\d+:"
      r"(?!@| ?warning| ?note| \()(?: ?error:)? <message>"),
+    ("ghdl", "doubt", r"<file>:<line>:\d+: ?warning: (?P<message>instance .* is not bound)"),
     ("ghdl", "echo", r"\S+:error: (?P<message>(?:assertion|report|simulation) failed|"
      r"error during elaboration|compilation error)"),
     ("ghdl", "failure", r"\S+:error: (?P<message>.*?)(?: at <file>:<line>(?::\d+)?)?$"),
@@ -61,59 +79,51 @@ _RULES: list[tuple[str, Role, str]] = [
      r"(?:Assertion failed in <scope>(?::|$) ?)?<message>"),
     ("verilator", "compile", r"%Error(?:-\w+)?: (?:<file>:<line>:(?:\d+:)? )?<message>"),
     ("icarus", "failure", r"(?P<severity>ERROR|FATAL): <file>:<line>: ?<message>"
-     r"(?:\n +Time: <time> +Scope: <scope>$)?"),
-    ("icarus", "compile", r"<file>:<line>: (?:error: |(?=syntax error|sorry:))<message>"),
+     r"(?:<more>\n +Time: <time> +Scope: <scope>$)?"),
+    ("icarus", "compile", r"<file>:<line>: (?:error: |(?=syntax error|sorry:|Include file))"
+     r"<message>"),
     ("icarus", "echo", r"(?P<message>\d+ error\(s\) .*)"),
     ("vcs", "failure", r'"<file>", <line>: <scope>: started at \S+ failed at <time>'
      r"(?:\n\s*(?P<message>Offending .*))?"
      r'(?:\n(?P<severity>Error|Fatal): "(?P=file)", \d+: .*\n(?P<more>(?!["$]).*)?)?'),
     ("vcs", "failure", r'(?P<severity>Error|Fatal): "<file>", <line>: <scope>: at time <time>'
      r'(?:\n(?!["$]|Error:|Fatal:)<message>)?'),
-    ("vcs", "compile", r"Error-(?P<message>\[[\w-]+\] .*)"
-     r"(?:(?:\n.+){0,3}?\n *\"?<file>\"?, <line>)?"),
+    ("vcs", "failure", r"Error-(?=\[(?:NOA|CNST|DT|FC|RT|STASK|DCF))<vcs>"),
+    ("vcs", "compile", r"Error-<vcs>"),
     ("xcelium", "failure", r"(?:xm|nc)sim: \*(?P<severity>[EF]),\w+(?: \(<file>,<line>[|\d]*\))?: "
-     r"(?:\(time <time>\) ?\.? ?)?<message>"),
+     r"(?:\(time <time>\) ?\.? ?)?(?=(?:Assertion (?P<scope>\S+) has)?)<message>"
+     r"(?:\n +File: (?P<file2>.+), line = (?P<line2>\d{1,9}).*(?:\n +Scope: .*)?"
+     r"(?:\n +Time: (?P<time2>\d+) (?P<unit2>\w+))?)?"),
     ("xcelium", "compile", r"(?:xm|nc|xr|ir)\w+: \*[EF],\w+"
      r"(?: \(<file>,<line>[|\d]*\))?: <message>"),
-    ("nvc", "failure", r"\*\* (?P<severity>Error|Failure|Fatal): <time>\+\d+: <message>"
-     r"(?:\n.* at <file>:<line>$)?"),
+    ("nvc", "failure", r"\*\* (?P<severity>Error|Failure|Fatal): <time>\+\d+: "
+     r"(?:(?:Assertion|Report) (?:Error|Failure): )?<message>(?:(?:\n\s.*){0,8}?"
+     r"\n\s+(?:.* at |> |File )?(?P<file>\S+\.(?i:vhdl?))(?::|, Line )<line>$)?"),
+    ("nvc", "echo", r"\*\* Note: <time>\+\d+: (?P<message>\w+ called with status -?[1-9]\d*)"),
+    ("nvc", "compile", r"\*\* Error: <message>\n +(?:> |File )<file>(?::|, Line )<line>$"),
+    ("riviera", "failure", r"EXECUTION:: (?P<severity>ERROR|FAILURE) *: <message>"
+     r"(?:\nEXECUTION:: <where>)?"),
+    ("riviera", "failure", r"(?:ASSERT|RUNTIME): (?P<severity>Error|Fatal)(?: Error)?: \w+_\d+ "
+     r"<file> ?\(<line>\): (?P<message>(?:.*? at time: <time>)?.*)"),
     ("questa", "compile", r"\*\* Error(?: \(suppressible\))?: (?:\(v\w+-\d+\) )?<file>\(<line>\): "
      r"<message>$(?!\n +Time)"),
     ("questa", "failure", r"\*\* (?P<severity>Error|Fatal|Failure)(?: \(suppressible\))?:"
-     r" ?<message>(?:\n<where>)?"),
+     r" ?<message>(?:<more>\n<where>)?"),
     ("questa", "echo", r"(?P<message>Error loading design|Fatal error in .*)"),
     ("xsim", "failure", r"(?P<severity>Error|Fatal|Failure|FATAL_ERROR|ERROR):"
-     r" ?<message>\n<where>"),
+     r" ?<message><more>\n<where>"),
     ("xsim", "compile", r"ERROR: (?P<message>\[(?:VRFC|XSIM) [\d-]+\] .*?)"
      r"(?: \[<file>:<line>\])?$"),
     ("", "echo", r"(?P<message>g?make(?:\[\d+\])?: \*\*\* .*)"),
-]  # fmt: skip
-
-_NOTE = (
-    r"(?:<file>:<line>:\d+:@<time>:\([\w ]+\): |(?:\*\* )?(?:Note|Info): |UVM_INFO .*?\] )?"
-    r"[-=*#!>\[\s]*"
-)
-_STAMP = r"(?:(?i:time|t)?[ =:@]*\d+(?:\.\d+)? ?(?:[munpf]?s)?\]?[-:\s\[]+)?(?:[\w.]+\]:? \[?)?"
-_SUBJECT = (
-    r"(?:all )?(?:\d+ )?(?:tests?|test ?bench|test ?cases?|checks|sim(?:ulation)?|regression)"
-)
-
-# What a testbench prints by itself: only where the line begins or ends with its verdict.
-_RULES += [
-    ("", "ignore", r".*\n[ \t|]*\^~*$"),  # source code, quoted in a warning
-    ("", "echo", rf"{_NOTE}(?P<message>{_STAMP}(?i:(?:some )?{_SUBJECT}"
-     r"[\s:]+(?:has )?fail(?:ed)?\b).*)"),
-    ("", "echo", r"(?P<message>.*?(?i:\b(?:errors|failures|mismatches|error count) *[:=] *[1-9]"
-     r"|\bwith [1-9]\d* errors?\b).*)"),
-    ("", "ignore", r"(?i:\W*(?:fail(?:ed|ures?)?|errors?|fatal|mismatch)(?: count)? *[:=] *0)"
-     r"(?:[,.|]?$|[,|] | +\w{3,} *[:=])|.*\b0 FAILED\W*$"),
-    ("", "failure", rf"{_NOTE}(?P<message>{_STAMP}"
-     r"(?:(?:ERROR|FATAL(?:_ERROR)?|FAIL(?:ED|URE)?|MISMATCH|"
-     r"TIMEOUT)\b(?! *=)|(?i:(?:error|fatal|fail(?:ed|ure)?|mismatch|timeout)(?:[:!\]]| at\b|$)|"
-     r"assertion failed|(?:test |simulation )?timed out|(?:watchdog|test|simulation) timeout)).*"
-     r"|.*[\s:.]FAIL(?:ED)?[\s!*=]*$)"),
-    ("", "echo", r"(?P<message>.*?(?i:\bfail(?:ed)? *[:=] *[1-9]|\b[1-9]\d* (?:\w+ )?failed\W*$"
-     r"|\b[1-9]\d* failed,).*)"),
+    ("", "ignore", r".*\n[ \t|]*\^~*$| +\d+ \| "),  # source code, quoted in a warning
+    ("", "ignore", r"(?:(?:Warning|Lint|Note)-\[|%Warning).*(?:\n(?: .*|\S+, \d+))*"
+     r"|\*\* Warning|WARNING: \[|INFO: \[|\w+: \*[WN],|\S+:\d+:(?:\d+:)? ?warning"
+     r"|(?:-- )?(?:Compiling|Loading|Parsing|Analy[sz]ing) "),
+    ("", "note", r"<file>:<line>:\d+:@<time>:\([\w ]+\): <message>"),
+    ("", "note", r"UVM_INFO (?:(?P<file>[^\n@]+?)\(<line>\) )?@ *<time> *: <scope> <message>"),
+    ("", "note", r"\*\* Note: <time>\+\d+: <message>"),
+    ("", "note", r"(?:\*\* )?(?:Note|Info|INFO): (?:<file>:<line>: )?<message>\n<where>"),
+    ("", "note", r"<message>"),
 ]  # fmt: skip
 
 
@@ -124,7 +134,7 @@ class Rule(NamedTuple):
 
 
 def _expanded(pattern: str) -> str:
-    for _nesting in range(2):
+    for _nesting in range(3):
         for part, meaning in _PARTS.items():
             pattern = re.sub(rf"(?<!\?P){part}", meaning.replace("\\", r"\\"), pattern)
     return f"(?m){pattern}"
@@ -133,41 +143,41 @@ def _expanded(pattern: str) -> str:
 RULES = [Rule(simulator, role, _expanded(pattern)) for simulator, role, pattern in _RULES]
 
 VUNIT_RESULT = r"fail \(P=\d+ S=\d+ F=\d+ T=\d+\) (.*) \([^()]*\)$"
-OWN_TIME = r"(?i)(?:^|\bat |\btime ?[=:]? ?|\bt ?= ?|@) *(\d+(?:\.\d+)?) ?([munpf]?s)?\b"
 
 STOP_TIME = "simulation stopped by --stop-time"
 """GHDL's words, which we also have the other simulators print."""
 
 CUT_OFF = (
-    r"simulation stopped by --stop-\w+|^(?:Terminated|Killed|Segmentation fault)|No tests were run"
+    r"(?m)simulation stopped .*by --stop-(?:delta|time @).*|No tests were run"
+    r"|^(?:.*: line \d+: +\d+ )?(?:Terminated|Killed|Segmentation fault|Bus error|Aborted)\b"
+    r"|\(core dumped\)|^\^C|(?i:received|caught) (?:signal \d+|SIG[A-Z]+)|Abnormal program term"
+    r"|Simulation (?:interrupted|stop requested)|simulator has terminated in an unexpected"
+    r"|DUE TO TIME LIMIT|TERM_(?:RUNLIMIT|MEMLIMIT|CPULIMIT|OWNER)"
 )
+RAN_TO_LIMIT = rf"{STOP_TIME}|simulation ran for [1-9]\w*(?!\w|[\s\S]*\nrun )"
+"""Printed after a run of a set length, even if the testbench had finished by then."""
+RUN_BEGINS = r"Chronologic VCS simulator|Time resolution is|Loading snapshot| info: dumpfile "
+_PLACE = r"(?:(?<![^\s/\\])[^\s/\\]+ )?"
 FINISHED = (
-    r"\$finish (?:called|at)\b|(?:Verilog|Note:|complete via) \$finish"
-    r"|simulation (?:finished|stopped) @"
+    rf"{_PLACE}(?:\$finish (?:called|at)\b|(?:Verilog|Note:|complete via) \$finish)"
+    r"|simulation (?:finished|stopped) @\w+|\d: (?:FINISH|STOP) called"
 )
-PASSED = (
-    rf"(?i:\b{_SUBJECT}[\s:]+(?:has |have )?(?:pass(?:ed)?|succe(?:ss|eded|ssful))\b(?! *[:=] *0))"
-    r"|^(?:.*\): )?\W*(?:PASS(?:ED)?|SUCCESS)\W*$|^All passed!|DONE +PASSED"
-    r"|TESTS=\d+ PASS=[1-9]\d* FAIL=0|UVM_ERROR *: *0\s+UVM_FATAL *: *0"
+STOPPED = rf"{_PLACE}\$stop (?:called|at)\b|Note: \$stop|stopped via \$stop|\nBreak in Process"
+CLEAN_SUMMARY = (
+    r"\nAll passed!|DONE +PASSED|TESTS=\d+ PASS=[1-9]\d* FAIL=0|UVM_ERROR *: *0\s+UVM_FATAL *: *0"
 )
-ENDED = (
-    rf"(?i)^(?:.*\): |(?:\*\* )?(?:Note|Failure): )?[\W\d]*(?:[munpf]s\W+)?"
-    rf"(?:{_SUBJECT} (?:is )?(?:finished|completed?|done|ended)\b|end of {_SUBJECT}\b)"
-    r"|^(?:.*\): )?(?:done|finished)\W*$"
-)
-STOP_BY_FAILURE = (
-    rf"(?i)\W*(?:{_SUBJECT} (?:finished|completed?|done|ended|passed)(?: successfully| ok)?"
-    rf"|end of {_SUBJECT})\W*"
-)
-"""Before 2008, VHDL could only stop a simulation through an assertion of severity failure."""
+UVVM_SUCCESS = ">> Simulation SUCCESS"
+"""Every alert before it was one that the test expected."""
 FRAMEWORKS = {
-    "uvm": ("[RNTST]", "UVM Report Summary"),
+    "uvm": ("[RNTST] Running", "UVM Report Summary"),
     "cocotb": ("cocotb.regression", "** TESTS="),
     "vunit": ("\nOutput file: ", "==== Summary"),
 }
 """A log that has a framework's first text and lacks its second was cut short."""
 BANNERS = {
     "vcs": ("Chronologic VCS", "V C S "),
+    "xcelium": ("xcelium>", "xmsim", "ncsim"),
+    "nvc": ("+0: ",),
     "questa": ("** Note:", "vsim "),
     "xsim": ("xsim ",),
     "verilator": ("Verilog $finish",),

@@ -10,6 +10,7 @@ from typing import Literal
 from fpga_mcp_core import ToolError
 from vivado_agent_mcp import programs, tcl
 from vivado_agent_mcp.jobs import Step
+from vivado_agent_mcp.jobs.commands import python
 from vivado_agent_mcp.settings import EdaTool
 from vivado_agent_mcp.sim import messages
 from vivado_agent_mcp.sim.sources import File, Language, Sources, in_order
@@ -93,8 +94,7 @@ def ghdl(bench: Bench, program: Path) -> list[Step]:
     unit = [*common, f"--work={bench.library}", bench.top]
     run = [*(f"-g{generic}" for generic in bench.generics), "--ieee-asserts=disable-at-0"]
     if bench.wave:
-        flag = "wave" if bench.wave.suffix == ".ghw" else bench.wave.suffix[1:]
-        run.append(f"--{flag}={bench.wave}")
+        run.append(f"--{'wave' if bench.wave.suffix == '.ghw' else 'vcd'}={bench.wave}")
     run += [f"--stop-time={bench.stop_time}"] if bench.stop_time else []
     return [
         *steps,
@@ -114,6 +114,7 @@ def icarus(bench: Bench, program: Path) -> list[Step]:
     vvp = shutil.which("vvp", path=program.parent) or "vvp"
     return [
         bench.step("compile", program, "-o", image, *options, *bench.verilog, bench.probe()),
+        bench.step("compile", *python("vivado_agent_mcp.sim.vvp", image)),
         # -n makes $stop an end instead of a prompt; -i keeps output that a kill would lose.
         bench.step("run", vvp, "-n", "-i", image, *run, cwd=bench.cwd),
     ]
@@ -231,7 +232,7 @@ class Simulator:
 
 
 SIMULATORS = [
-    Simulator("ghdl", "ghdl", "ghdl", ("vhdl",), ("ghw", "vcd", "fst"), ghdl, "Install GHDL"),
+    Simulator("ghdl", "ghdl", "ghdl", ("vhdl",), ("ghw", "vcd"), ghdl, "Install GHDL"),
     Simulator("vcs", "vcs", "vcs", ("verilog",), ("fsdb", "vcd"), vcs, "Put vcs on PATH"),
     Simulator(
         "icarus",
