@@ -16,4 +16,7 @@ def install(home, tclsh="tclsh"):
     # As in the real one, the launcher is a wrapper that stays beside the real process.
     launcher.write_text(f'#!/bin/sh\n{words} "$@"\n')
     launcher.chmod(0o755)
+    converter = launcher.with_name("vcd2fsdb")
+    converter.write_text('#!/bin/sh\n[ "$2" = -o ] && cp "$1" "$3"\n')
+    converter.chmod(0o755)
     return home

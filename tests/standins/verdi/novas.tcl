@@ -1,5 +1,6 @@
 # Verdi's habits: a banner, litter, no argv, no prompt, and empty strings in place of errors.
-# STANDIN_VERDI may be no-licence, needs-display or slow. STANDIN_VERDI_LOG records each start.
+# STANDIN_VERDI may be no-licence, needs-display, slow or seeks-forward.
+# STANDIN_VERDI_LOG records each start.
 
 namespace eval ::standin {
     variable python [lindex $argv 0]
@@ -113,7 +114,7 @@ namespace eval ::standin {
             if {$change > $time} break
             incr index
         }
-        standin::move $vct $index
+        standin::move $vct [expr {$index + ($::standin::mood eq "seeks-forward" && $time > 0)}]
     }
     npi npi_fsdb_vct_time -vct {
         lindex [standin::field [standin::field $vct signal] times] [standin::field $vct at]
@@ -148,7 +149,24 @@ proc viaSetupL1Apps {} {
         }
     }
 }
-proc debImport {args} {set ::imported $args}
+# Knows just enough Verilog to trace a register that is assigned with <= and read by an assign.
+proc debImport {args} {
+    set ::imported $args
+    set top [lindex $args [lsearch -exact $args -top]+1]
+    foreach file [lsearch -all -inline -glob $args *.v] {
+        set channel [open $file]
+        set number 0
+        foreach line [split [read $channel] \n] {
+            incr number
+            if {[regexp {(\w+) <=} $line -> name]} {
+                dict set ::standin::design $top.$name drivers [list $top $file $number]
+            } elseif {[regexp {assign (\w+) = (\w+)} $line -> load name]} {
+                dict set ::standin::design $top.$name loads [list $top.$load $file $number]
+            }
+        }
+        close $channel
+    }
+}
 proc debExit {} {exit 0}
 
 unset argv argc argv0

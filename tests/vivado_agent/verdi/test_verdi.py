@@ -1,4 +1,7 @@
+import json
 import shutil
+import subprocess
+import sys
 import time
 from contextlib import contextmanager
 
@@ -6,7 +9,7 @@ import pytest
 
 from fpga_mcp_core import processes
 from tests.standins import verdi
-from tests.support import EXAMPLE, connect, require, shared
+from tests.support import EXAMPLE, connect, environment, require, shared
 from tests.vivado_agent.waves import expected
 
 DESIGN = """return {
@@ -149,3 +152,27 @@ def test_without_verdi(tmp_path):
         assert "VERDI_HOME" in reply["summary"]
         (action,) = client.call("trace_signal", signal="/tb/dut/q")["recommended_actions"]
         assert (action["tool"], action["arguments"]) == ("find_symbol", {"name": "tb.dut.q"})
+
+
+def test_the_reply_of_a_command_that_timed_out_can_be_collected(client):
+    late = client.call("run_verdi_tcl", command="after 600; set done yes", timeout_seconds=0.2)
+    assert late["error_code"] == "TCL_TIMEOUT"
+    assert client.follow(late["recommended_actions"][0])["evidence"]["result"] == "yes"
+
+
+@pytest.mark.parametrize(
+    ("mood", "tried", "broken"),
+    [("", 8, []), ("seeks-forward", 8, ["NPI seeks"]), ("no-licence", 1, ["It starts"])],
+)
+def test_the_trial_names_each_assumption_that_fails(tmp_path, mood, tried, broken):
+    env = {"VERDI_HOME": verdi.install(tmp_path / "v", require("tclsh")), "STANDIN_VERDI": mood}
+    command = [sys.executable, "-m", "vivado_agent_mcp", "--real-tools", "--tools", "waves"]
+    done = subprocess.run(
+        [*command, "--json"], cwd=tmp_path, env=environment(tmp_path, env), capture_output=True
+    )
+    probes = [
+        p for p in json.loads(done.stdout)["evidence"]["probes"] if p["name"] == "Verdi trial"
+    ]
+    assert len(probes) == tried
+    assert [probe["detail"][:9] for probe in probes if not probe["ok"]] == broken
+    assert bool(done.returncode) == bool(broken)

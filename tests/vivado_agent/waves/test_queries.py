@@ -192,3 +192,26 @@ def test_replies_stay_small(client, tmp_path):
         reply = client.call(tool, wave_path=tmp_path / "wide.vcd", **arguments)
         assert reply["evidence"]["next_offset"]
         assert len(json.dumps(reply)) < 9000
+
+
+PAUSED = """$timescale 1ns $end $var reg 1 ! q $end $var event 1 " go $end $var real 1 # r $end
+$enddefinitions $end
+#0\n1!\nrnan #\n#3\n1"\n#7\n1"\n#10\n{}\n#20\n$dumpon 1! $end\n#30
+"""
+
+
+def test_a_pause_in_dumping_is_neither_an_x_nor_a_difference(client, tmp_path):
+    paused, whole = tmp_path / "paused.vcd", tmp_path / "whole.vcd"
+    paused.write_text(PAUSED.format("$dumpoff x! $end"))
+    whole.write_text(PAUSED.format(""))
+    reply = client.call("query_signal", signal="q", at="15ns", wave_path=paused)
+    assert not reply["evidence"]["unknown"]
+    assert "switched off" in reply["summary"]
+    compared = client.call("compare_waveforms", good_path=whole, bad_path=paused)["evidence"]
+    assert compared["first_difference"] is None
+
+
+def test_an_event_holds_only_when_it_fires(client, tmp_path):
+    (tmp_path / "a.vcd").write_text(PAUSED.format(""))
+    found = client.call("find_events", condition="go", wave_path=tmp_path / "a.vcd")["evidence"]
+    assert [event["time"] for event in found["events"]] == ["3ns", "7ns"]

@@ -1,16 +1,19 @@
 """Tools that drive Verdi."""
 
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, names, text
-from vivado_agent_mcp import programs
+from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, call, names, text
+from vivado_agent_mcp import programs, tcl
+from vivado_agent_mcp.flow.advice import find_symbol
 from vivado_agent_mcp.sim import filelist
 from vivado_agent_mcp.tools import places
-from vivado_agent_mcp.tools.waves import Limit, Offset, find_symbol
-from vivado_agent_mcp.verdi import session, tracing
+from vivado_agent_mcp.tools.waves import Limit, Offset
+from vivado_agent_mcp.verdi import session, tracing, trial
 from vivado_agent_mcp.verdi.session import VERDI, Design
 from vivado_agent_mcp.waves import client
 from vivado_agent_mcp.waves.index import dotted
@@ -80,7 +83,10 @@ def stop_verdi() -> Envelope:
 
 @tools.destructive
 def run_verdi_tcl(
-    command: Annotated[str, Field(description="Tcl. Paths must be absolute.")],
+    command: Annotated[
+        str,
+        Field(description="Tcl, with absolute paths. Empty waits for a command that timed out."),
+    ],
     timeout_seconds: Annotated[float, Field(gt=0, description="How long to wait for it.")] = 40,
     max_characters: Annotated[
         int, Field(ge=100, le=1_000_000, description="The most of the result and output to return.")
@@ -90,7 +96,7 @@ def run_verdi_tcl(
 
     Use for NPI or Verdi commands that no other tool covers. Variables last until Verdi closes.
     """
-    reply = VERDI.ready().run(command, timeout_seconds)
+    reply = _run(command, timeout_seconds)
     evidence = {
         "result": text.clip(reply.result, max_characters),
         "output": text.clip(reply.output, max_characters),
@@ -98,6 +104,24 @@ def run_verdi_tcl(
     if not reply.ok:
         raise ToolError("TCL_ERROR", f"Verdi: {text.clip(reply.result, 500)}", evidence=evidence)
     return Envelope(summary="Verdi ran the command.", state_changed=True, evidence=evidence)
+
+
+def _run(command: str, seconds: float) -> tcl.Reply:
+    try:
+        if command.strip():
+            return VERDI.ready().run(command, seconds, remember=True)
+        if (verdi := VERDI.running) and verdi.remembered:
+            return verdi.collect(seconds, verdi.remembered)
+    except ToolError as error:
+        verdi = VERDI.running
+        if error.code in ("TCL_TIMEOUT", "SESSION_BUSY") and verdi and verdi.remembered:
+            again = {"command": ""}
+            error.actions = [
+                Action(tool="run_verdi_tcl", reason="Waits for its reply.", arguments=again),
+                Action(tool="stop_verdi", reason="Abandons the command."),
+            ]
+        raise
+    raise ToolError("INVALID_ARGUMENTS", "command is empty, and none has timed out.")
 
 
 @tools.read_only
@@ -135,3 +159,23 @@ def _probe() -> list[Probe]:
         return [Probe("Verdi", True, str(session.find(programs.environment("verdi"))))]
     except ToolError as error:
         return [Probe("Verdi", False, "not found", error.message)]
+
+
+@tools.real_probe
+def _real_verdi() -> Iterator[Probe]:
+    if not all(probe.ok for probe in _probe()):
+        yield Probe("Verdi trial", False, "Not run: there is no Verdi.")
+        return
+    fix = "Please report this, with Verdi's release."
+    with tempfile.TemporaryDirectory(prefix="verdi-trial-", ignore_cleanup_errors=True) as folder:
+        for number, (assumption, attempt) in enumerate(trial.trials(Path(folder))):
+            call.progress(number, None, assumption)
+            try:
+                objection = attempt()
+            except ToolError as error:
+                objection = error.message
+            detail = f"{assumption}: {objection}" if objection else assumption
+            yield Probe("Verdi trial", not objection, detail, fix, required=True)
+            if not number and not VERDI.running:
+                break
+    VERDI.stop()

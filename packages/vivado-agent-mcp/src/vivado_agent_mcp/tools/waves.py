@@ -10,6 +10,7 @@ from pydantic import Field
 
 from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, files
 from vivado_agent_mcp import stored
+from vivado_agent_mcp.flow.advice import find_symbol
 from vivado_agent_mcp.settings import FOLDERS
 from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.waves import client
@@ -28,13 +29,6 @@ Radix = Annotated[
 ]
 Offset = Annotated[int, Field(ge=0, le=1 << 40, description="Rows to skip: the last next_offset.")]
 Limit = Annotated[int, Field(ge=1, le=10_000, description="The most rows to return.")]
-
-
-def find_symbol(signal: str) -> Action:
-    reason = f"Shows where {signal} is declared and the lines that drive it."
-    return Action(
-        tool="find_symbol", reason=reason, arguments={"name": signal}, server="vhdl-rag-mcp"
-    )
 
 
 def _ask(tool: str, query: client.Query, dumps: dict[str, str], **arguments: Any) -> Envelope:

@@ -32,6 +32,7 @@ class _Question:
     message: tuple[Query, list[Path], dict[str, Any]]
     answered: threading.Event = field(default_factory=threading.Event)
     reply: dict[str, Any] | WaveError | None = None
+    asked: float = field(default_factory=time.monotonic)
     versions: list[int] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -73,7 +74,8 @@ class _Worker:
     def ask(self, question: _Question) -> None:
         self.question = question
         self._asked.set()
-        self._send(question.message)
+        query, files, arguments = question.message
+        self._send((query, [str(path) for path in files], arguments))  # a Path is slow to pickle
         if not self.alive:
             self._listener.join()
             self._mourn()
@@ -121,13 +123,14 @@ class _Worker:
 
     def _watch(self) -> None:
         while self._asked.wait() and self.alive:
-            question, deadline = self.question, time.monotonic() + _LONGEST_SECONDS
-            while question and not question.answered.wait(_WATCH_SECONDS):
-                if self._resident() > self.megabytes << 20:
-                    return self.stop(self._too_large(question))
-                if time.monotonic() > deadline:
-                    message = f"The query took over {_LONGEST_SECONDS} s. Narrow it with a scope."
-                    return self.stop(WaveError("WAVE_TIMEOUT", message))
+            time.sleep(_WATCH_SECONDS)  # first, so that quick questions never wake it
+            if not (question := self.question) or question.answered.is_set():
+                continue
+            if self._resident() > self.megabytes << 20:
+                return self.stop(self._too_large(question))
+            if time.monotonic() - question.asked > _LONGEST_SECONDS:
+                message = f"The query took over {_LONGEST_SECONDS} s. Narrow it with a scope."
+                return self.stop(WaveError("WAVE_TIMEOUT", message))
         return None
 
     def _resident(self) -> int:

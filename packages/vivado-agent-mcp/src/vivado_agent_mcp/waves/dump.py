@@ -19,7 +19,7 @@ _BATCH = 256
 class Dump:
     def __init__(self, path: Path, reader: Reader) -> None:
         self.path, self.reader = path, reader
-        self.index = Index(reader.signals, path.name)
+        self.index = Index(reader.signals, path.name, reader.omits)
         self.timescale = Timescale(reader.tick or UNITS["ns"])
         self.notes: list[str] = []
         """What the reader of the current answer should know. Cleared for each question."""
@@ -76,11 +76,15 @@ class Dump:
             raise self.index.unknown(name)
         first, last = int(select[2]), int(select[3] or select[2])
         whole = self.trace_of(signal, window)
-        if select[3] and abs(first - last) + 1 == signal.width:
+        declared = self.reader.bounds(signal)
+        if not declared and select[3] and abs(first - last) + 1 == signal.width:
             return whole
         left, right = self.bounds(signal)
+        if (first, last) == (left, right):
+            return whole
         part = f"{signal.name}{dotted(name)[select.end(1) :]}"
-        if not all(min(left, right) <= bit <= max(left, right) for bit in (first, last)):
+        backwards = (first - last) * (left - right) < 0
+        if backwards or not all(min(left, right) <= i <= max(left, right) for i in (first, last)):
             message = f"There is no {part}: the bits of {signal.name} are [{left}:{right}]."
             raise WaveError("UNKNOWN_SIGNAL", message, {"nearest": [signal.name]})
         low, high = sorted((abs(first - right), abs(last - right)))
@@ -89,10 +93,13 @@ class Dump:
     def bounds(self, signal: Signal) -> tuple[int, int]:
         if declared := self.reader.bounds(signal):
             return declared
-        self.notes.append(
-            "The dump gives no declared range, so bit 0 is taken to be the rightmost."
-        )
+        if signal.width != 1 and not signal.signed:
+            self.notes.append(f"The dump gives {signal.name} no range: bit 0 is the rightmost.")
         return (signal.width or 1) - 1, 0
+
+    def paused(self, trace: Trace, index: int) -> bool:
+        """Whether an entry is the X that stands for a spell in which dumping was off."""
+        return index in trace.odd and int(trace.times[index]) in self.reader.pauses
 
     def trace_of(self, signal: Signal, window: Window | None = None) -> Trace:
         whole = window is None or not self.reader.seeks or window == (0, self.reader.end)

@@ -34,8 +34,8 @@ def depth(signal: Signal) -> int:
 
 
 class Index:
-    def __init__(self, signals: Iterable[Signal], place: str) -> None:
-        self.place = place
+    def __init__(self, signals: Iterable[Signal], place: str, omits: str = "") -> None:
+        self.place, self._omits = place, omits
         self.named: dict[str, Signal] = {}
         for signal in signals:
             self.named.setdefault(signal.name, signal)
@@ -95,7 +95,7 @@ class Index:
         ]
         offer = "It holds" if inside else "Nearest:"
         advice = f"{offer} {names.listed(near)}." if near else "Use list_signals to see them."
-        message = f"No signal {name[:200]!r} in {self.place}. {advice}"
+        message = f"No signal {name[:200]!r} in {self.place}. {advice} {self._omits}".strip()
         return WaveError("UNKNOWN_SIGNAL", message, {"nearest": near})
 
     @staticmethod

@@ -100,9 +100,12 @@ class Condition:
         values: dict[str, Any] = {label: code for code, label in (signal.labels or {}).items()}
         if signal.kind == "string":
             values = {value: value for value in trace.values}
-        for label, value in values.items():
-            if label.strip("'").lower() == word.lower():
-                return Literal(value)
+        elif signal.width == 1 and not values:
+            values = {"false": 0, "true": 1} if word.lower() in ("false", "true") else {}
+        for fold in (str, str.lower):
+            for label, value in values.items():
+                if fold(label.strip("'")) == fold(word):
+                    return Literal(value)
         if isinstance(node, Literal):
             if signal.width and word and not word.lower().strip("01xzuwlh-"):
                 return Literal(from_bits(word, signal.width))

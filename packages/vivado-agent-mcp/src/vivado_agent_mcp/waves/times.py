@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from vivado_agent_mcp.waves.errors import WaveError
 
@@ -30,11 +31,21 @@ def seconds(text: str, tick: Fraction | None = None) -> Fraction:
 
 def written(time: Fraction, coarsest: Fraction = UNITS["ns"]) -> str:
     """A whole number of the largest unit, up to `coarsest`, that loses nothing."""
-    for unit, size in UNITS.items():
-        count, rest = divmod(time.numerator * size.denominator, time.denominator)
-        if not rest and size <= coarsest:
+    return _written(1, _counts(time, coarsest))
+
+
+def _counts(time: Fraction, coarsest: Fraction) -> list[tuple[str, int, int]]:
+    """The time in each unit, as a ratio of plain integers, which are far quicker than fractions."""
+    sizes = ((unit, size) for unit, size in UNITS.items() if size <= coarsest)
+    return [(unit, time.numerator * size.denominator, time.denominator) for unit, size in sizes]
+
+
+def _written(times: int, counts: list[tuple[str, int, int]]) -> str:
+    for unit, numerator, denominator in counts:
+        count, rest = divmod(times * numerator, denominator)
+        if not rest:
             return f"{count}{unit}"
-    return f"{float(time / UNITS['fs'])}fs"
+    return f"{times * numerator / denominator}fs"
 
 
 @dataclass(frozen=True)
@@ -42,12 +53,20 @@ class Timescale:
     tick: Fraction
     """In seconds."""
 
-    def __str__(self) -> str:
+    @cached_property
+    def name(self) -> str:
         return written(self.tick, UNITS["s"])
+
+    @cached_property
+    def _tick_counts(self) -> list[tuple[str, int, int]]:
+        # Nanoseconds wherever they will do, so that a list of times reads as one column.
+        return _counts(self.tick, max(self.tick, UNITS["ns"]))
+
+    def __str__(self) -> str:
+        return self.name
 
     def ticks(self, text: str) -> Fraction:
         return seconds(text, self.tick) / self.tick
 
     def show(self, ticks: int) -> str:
-        # Nanoseconds wherever they will do, so that a list of times reads as one column.
-        return written(int(ticks) * self.tick, max(self.tick, UNITS["ns"]))
+        return _written(int(ticks), self._tick_counts)

@@ -61,6 +61,8 @@ class Trace:
     def of(cls, signal: Signal, changes: Iterable[Value]) -> Self:
         """From time, value, time, value and so on: pairs would take three times the memory."""
         flat = np.fromiter(changes, object)
+        if signal.kind == "real":
+            flat[flat != flat] = "nan"
         return cls(signal, flat[::2].astype(np.int64), flat[1::2])
 
     def __len__(self) -> int:
@@ -121,6 +123,17 @@ class Trace:
             numbers[index] = int(bits, 2) if known[index] else 0
         native = self.signal.width is not None and self.signal.width <= _WIDEST_NATIVE
         return numbers.astype(np.int64) if native else numbers, known
+
+    def as_level(self) -> "Trace":
+        """An event as a pulse of one tick, and a pulled-up or pulled-down bit as 1 or 0."""
+        if self.signal.kind == "event":
+            times = np.stack([self.times, self.times + 1], 1).ravel()
+            pulses = np.array([0, *[1, 0] * len(self)], object)
+            return Trace(self.signal._replace(kind="bits", width=1), np.append(0, times), pulses)
+        if self.signal.width != 1 or not len(self._holding({"h", "l"})):
+            return self
+        numbers, known = self.numbers
+        return Trace(self.signal, self.times, np.where(known, numbers.astype(object), self.values))
 
     def _steps_to(self, level: int) -> Times:
         there, away = self.values == level, self.values == 1 - level

@@ -33,7 +33,7 @@ _TIME_GOES_BACK = re.compile(rb"time decreased from \d+ to \d+")
 class Worker:
     def __init__(self, memory_limit: int) -> None:
         self._memory_limit = memory_limit
-        self._dumps: dict[Path, tuple[object, Dump]] = {}
+        self._dumps: dict[str, tuple[object, Dump]] = {}
         self._requests = os.fdopen(0, "rb")
         self._replies = os.fdopen(os.dup(1), "wb")
         self._printed = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
@@ -66,7 +66,7 @@ class Worker:
             raise reply
         return reply
 
-    def _answer(self, query: str, paths: list[Path], arguments: dict[str, Any]) -> Answer:
+    def _answer(self, query: str, paths: list[str], arguments: dict[str, Any]) -> Answer:
         dumps = [self._open(path) for path in paths]
         answer: Answer = import_module(f"{__package__}.queries.{query}").answer(*dumps, **arguments)
         self._check_printed(paths)
@@ -75,7 +75,7 @@ class Worker:
         answer |= facts[0] if len(facts) == 1 else {"dumps": facts}
         return answer | ({"notes": notes} if notes else {})
 
-    def _check_printed(self, paths: list[Path]) -> None:
+    def _check_printed(self, paths: list[str]) -> None:
         """pywellen drops a step whose time goes back, and says so only on stdout."""
         if not self._printed.tell():
             return
@@ -85,17 +85,17 @@ class Worker:
         self._printed.truncate()
         if skipped:
             self._dumps.clear()
-            raise damaged(" or ".join(map(str, paths)), skipped[0].decode())
+            raise damaged(" or ".join(paths), skipped[0].decode())
 
-    def _open(self, path: Path) -> Dump:
-        status = path.stat()
+    def _open(self, path: str) -> Dump:
+        status = os.stat(path)  # noqa: PTH116 (a Path is slow to make)
         version = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
         opened, dump = self._dumps.pop(path, (None, None))
         if dump is None or opened != version:
             dump = None
             while len(self._dumps) >= _OPEN_DUMPS:
                 del self._dumps[next(iter(self._dumps))]
-            dump = Dump(path, self._reader(path))
+            dump = Dump(Path(path), self._reader(Path(path)))
         self._dumps[path] = version, dump  # last, as the most recently used
         dump.notes.clear()
         return dump

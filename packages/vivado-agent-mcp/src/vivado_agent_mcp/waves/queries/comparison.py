@@ -1,6 +1,7 @@
 """Where two runs part."""
 
 import math
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import product
 
@@ -51,8 +52,14 @@ def answer(
     found = []
     sweeps = good.sweep([a for a, _ in nets]), bad.sweep([b for _, b in nets])
     for a, b in zip(*sweeps, strict=True):
-        time = _first_difference(_scaled(a, good_step, b), _scaled(b, bad_step, a), window)
-        if time is not None:
+        times = _differences(_scaled(a, good_step, b), _scaled(b, bad_step, a), window)
+        sides = (good, a, good_step), (bad, b, bad_step)
+        dumped = (
+            time
+            for time in map(int, times)
+            if not any(dump.paused(t, t.index_at(time // step)) for dump, t, step in sides)
+        )
+        if (time := next(dumped, None)) is not None:
             values = {
                 "good": a.signal.show(a.at(time // good_step), radix),
                 "bad": b.signal.show(b.at(time // bad_step), radix),
@@ -115,14 +122,14 @@ def _scaled(trace: Trace, step: int, other: Trace) -> Trace:
     return Trace(signal, trace.times * step, values)
 
 
-def _first_difference(a: Trace, b: Trace, window: Window) -> int | None:
+def _differences(a: Trace, b: Trace, window: Window) -> Iterable[int]:
     if not len(a) or not len(b):
-        return None if len(a) == len(b) else window.start
+        return [] if len(a) == len(b) else [window.start]
     if np.array_equal(a.times, b.times) and np.array_equal(a.values, b.values):
-        return None
+        return []
     # One dump may have been switched on later than the other.
     start = max(window.start, int(a.times[0]), int(b.times[0]))
     times = Window(start, window.end).within(merged([np.array([start]), a.times, b.times]))
     ours, theirs = (t.values[t.times.searchsorted(times, "right") - 1] for t in (a, b))
-    differing = times[ours != theirs]
-    return int(differing[0]) if len(differing) else None
+    differing: Iterable[int] = times[ours != theirs]
+    return differing

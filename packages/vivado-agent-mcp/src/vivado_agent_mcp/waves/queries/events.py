@@ -30,14 +30,15 @@ def answer(
 
     def load(name: str) -> Trace:
         # The clock edge before the window can lie any distance back.
-        return dump.trace(name, window._replace(start=0) if clock else window, scope)
+        trace = dump.trace(name, window._replace(start=0) if clock else window, scope)
+        return trace.as_level() if trace.signal.kind == "event" else trace
 
     test = Condition(conditions.parse(condition), load)
     if not test.traces:
         raise conditions.invalid("The condition names no signal.")
     shown = test.traces | {name: load(name) for name in show}
     if clock:
-        times, undecided = _on_edges(test, _edges(load(clock), edge), window)
+        times, undecided = _on_edges(test, _edges(load(clock).as_level(), edge), window)
         ends = None
     else:
         times, ends, undecided = _stretches(test, window)
@@ -61,7 +62,8 @@ def answer(
         summary = f"{condition[:200]} holds {count}, first at {written(times[0])}"
     if len(undecided):
         result["first_undecided"] = written(undecided[0])
-        summary += f"; X or Z leaves it undecided at {result['first_undecided']}"
+        cause = "a pause in dumping" if undecided[0] in dump.reader.pauses else "X or Z"
+        summary += f"; {cause} leaves it undecided at {result['first_undecided']}"
     return {"summary": f"{summary}."} | result
 
 

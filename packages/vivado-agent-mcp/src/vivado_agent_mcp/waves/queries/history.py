@@ -59,7 +59,10 @@ def _moment(dump: Dump, trace: Trace, time: int, radix: str) -> Answer:
         result["until"] = show(trace.times[index + 1])
     if index >= 0:
         result["since"] = show(trace.times[index])
-        result["unknown"] = index in trace.unknown
+        paused = dump.paused(trace, index)
+        result["unknown"] = index in trace.unknown and not paused
+        if paused:
+            dump.notes.append("Dumping was switched off then, so the design's value is not known.")
         if index and trace.times[index] == time:  # what a clock edge at this time sampled
             result["value_before"] = trace.signal.show(trace.values[index - 1], radix)
     return result
@@ -131,6 +134,8 @@ def _summary(result: Answer, span: str) -> str:
         return f"{name} stays {str(result['changes'][0]['value'])[:200]}{span}."
     verb = "toggles" if result["width"] == 1 else "changes"
     summary = f"{name} {verb} {counted(result['toggle_count'], 'time')}{span}"
+    if result["change_count"] != result["toggle_count"]:
+        summary += f", of {counted(result['change_count'], 'change')} in all"
     if clock := result.get("clock"):
         summary += f", with a period of {clock['period']} and {clock['duty_percent']:g}% duty"
     if late := result.get("first_x_after_known"):

@@ -15,6 +15,8 @@ class Reader(ABC):
     tick: Fraction | None
     """In seconds; None if the dump does not say."""
     truncated = False
+    omits = ""
+    """What its writer is known to leave out, as advice for a name that is not there."""
     seeks = False
     """Whether reading a window is cheaper than reading it all."""
 

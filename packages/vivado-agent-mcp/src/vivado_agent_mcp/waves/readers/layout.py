@@ -19,8 +19,6 @@ _DECLARATION = re.compile(
     rb"\$scope\s+\S+\s+(?P<scope>\S*?)\s*\$end|\$(?P<up>upscope)"
     rb"|\$var\s+\S+\s+\d+\s+\S+\s+(?P<var>.*?)\s+\$end"
 )
-# A step without events: its distance in time, between two of the zeros that close a step.
-_GHW_IDLE_STEP = re.compile(rb"(?<!\0\0)\0([\x80-\xff]{0,9}[\x00-\x3f])\0\Z")
 
 
 @contextmanager
@@ -132,14 +130,3 @@ def varints(data: bytes) -> Iterator[int]:
         if byte < 0x80:
             yield number
             number = shift = 0
-
-
-def ghw_idle_tail(path: Path) -> int:
-    """How long a GHW runs on after its last event."""
-    with mapped(path) as data:
-        stop = data.rfind(b"\x7fECY\0")
-        idle = 0
-        while stop > 0 and (step := _GHW_IDLE_STEP.search(data[max(0, stop - 14) : stop])):
-            idle += next(varints(step[1]))
-            stop -= len(step[0]) - 1
-        return idle

@@ -12,11 +12,12 @@ from typing import Any
 import pywellen
 
 from vivado_agent_mcp.waves.errors import WaveError, damaged
-from vivado_agent_mcp.waves.readers import Reader, fst, layout
+from vivado_agent_mcp.waves.readers import Reader, fst, ghw, layout
 from vivado_agent_mcp.waves.signals import Kind, Signal
 from vivado_agent_mcp.waves.trace import Trace, Window
 
-_SIGNED = {"Integer", "Int", "ShortInt", "LongInt", "Byte"}
+_SIGNED = {"Integer", "Int", "ShortInt", "LongInt", "Byte", "signed", "unresolved_signed"}
+_GHDL_OMITS = "In this format GHDL leaves out or spoils records, arrays and more: dump a GHW."
 
 
 def _declared(var: Any) -> Signal:
@@ -29,7 +30,13 @@ def _declared(var: Any) -> Signal:
     labels = enum and {int(bits, 2): label for bits, label in enum[1] if not bits.strip("01")}
     name = var.full_name.replace(".[", "[")
     key = str(var.signal_ref)  # the objects themselves never compare equal
-    return Signal(name, key, kind, width, declared in _SIGNED, declared == "Reg", labels)
+    signed = declared in _SIGNED or (var.vhdl_type_name or "").lower() in _SIGNED
+    return Signal(name, key, kind, width, signed, declared == "Reg", labels)
+
+
+def _is_lost(var: Any) -> bool:
+    """GHDL 2 cuts an integer to one bit in an FST, and writes no values for a real."""
+    return bool(var.var_type == "Integer" and var.bitwidth == 1) or (var.is_real and not var.signal)
 
 
 class WellenReader(Reader):
@@ -43,6 +50,9 @@ class WellenReader(Reader):
         with self._parsing():
             self._wave = pywellen.Waveform(self._source)
             variables = list(self._wave.all_vars())
+            if file_format != "GHW" and "GHDL" in (self._wave.version or ""):
+                self.omits = _GHDL_OMITS
+                variables = [var for var in variables if self._vcd or not _is_lost(var)]
             self.signals = [_declared(var) for var in variables]
         self._variables = {s.key: var for s, var in zip(self.signals, variables, strict=True)}
         scale = self._wave.timescale
@@ -70,7 +80,7 @@ class WellenReader(Reader):
         with self._parsing():
             histories = (var.signal for var in self._variables.values())
             last: int = max((h[len(h) - 1][0] for h in histories if len(h)), default=0)
-        return last + layout.ghw_idle_tail(self._path)
+        return last + ghw.idle_tail(self._path)
 
     @cached_property
     def pauses(self) -> list[int]:
@@ -82,7 +92,8 @@ class WellenReader(Reader):
     def _bounds(self) -> dict[str, tuple[int, int]]:
         if self._vcd:
             return self._vcd.bounds()
-        return fst.bounds(self._path) if self.format == "FST" else {}
+        with self._parsing():
+            return fst.bounds(self._path) if self.format == "FST" else ghw.bounds(self._path)
 
     def bounds(self, signal: Signal) -> tuple[int, int] | None:
         return self._bounds.get(signal.name)
