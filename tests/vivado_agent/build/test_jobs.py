@@ -119,6 +119,19 @@ def test_a_slow_launch_replies_at_once_and_a_dead_server_interrupts_it(bench):
         assert [process.pid for process in bench.processes()] == [client.pid]
 
 
+def test_a_launch_that_outlives_its_server_is_followed(bench):
+    with bench.server() as client:
+        hold = bench.tell("launch_runs.hold")
+        job = client.call("run_synthesis")["evidence"]["job_id"]
+        os.kill(client.pid, signal.SIGKILL)
+    hold.unlink()
+    until(lambda: not bench.session_processes())
+    launched = bench.runs / "synth_1" / "gen_run.xml"
+    assert launched.exists()
+    with bench.server() as client:
+        assert state(client, job) == client.call("inspect_run")["evidence"]["state"]
+
+
 def test_waiting_reports_progress_and_returns_on_a_change(bench, client):
     job, hold = launch_into(bench, client, "synth_design")
     heard = []

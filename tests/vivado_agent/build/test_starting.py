@@ -1,5 +1,6 @@
 """Finding Vivado, and explaining why it does not start."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,15 @@ def test_a_death_is_reported_and_the_next_call_starts_afresh(client):
     died = client.call("run_tcl", command="puts {Abnormal program termination (11)}; exit 139")
     assert (died["evidence"]["cause"], died["evidence"]["exit_code"]) == ("CRASH", 139)
     assert client.call("run_tcl", command="expr {6 * 7}")["evidence"]["result"] == "42"
+
+
+def test_a_slow_start_still_gets_replies_in_time(bench):
+    hurried = "from fpga_mcp_core import call; call.REPLY_SECONDS = 3; "
+    program = [sys.executable, "-c", hurried + "from vivado_agent_mcp.__main__ import main; main()"]
+    env = bench.env | {"STANDIN_START": 6}
+    with connect("vivado-agent-mcp", bench.folder, bench.home, env, command=program) as client:
+        assert client.call("run_tcl", command="set a 1")["error_code"] == "VIVADO_STARTING"
+        states = [client.call("start_vivado")["evidence"]["state"]]
+        while states[-1] == "starting":
+            states.append(client.call("start_vivado")["evidence"]["state"])
+        assert (states[0], states[-1]) == ("starting", "ready")

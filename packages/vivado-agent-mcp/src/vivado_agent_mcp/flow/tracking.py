@@ -75,12 +75,12 @@ def state_of(job: jobs.Job, build: Build) -> RunState:
         return RunState("interrupted" if cut_short else "failed", "launch", job.error.summary)
     note = notes.read(build.folder)
     if not (job.details["launched"] or (note and note.job_id == job.id)):
-        alive = job.owner.is_alive()
-        if alive or build.state.live:
+        if alive := job.owner.is_alive():
             return _PREPARING
-        return RunState(
-            "unknown" if alive is None else "interrupted", "launch", "Its server ended."
-        )
+        # A Vivado that outlives its server still finishes the launch that it was given.
+        if not (build.at_launch and build.at_launch.time >= int(job.created)):
+            state: jobs.State = "unknown" if alive is None else "interrupted"
+            return RunState(state, "launch", "Its server ended before the launch.")
     if build.state.state == "not_started":
         return RunState("interrupted", detail=f"{build.name} was reset.")
     if build.state.state != "complete" or job.kind == "synthesis":
