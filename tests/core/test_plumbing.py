@@ -1,4 +1,6 @@
 import logging
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from fpga_mcp_core import ToolError, files, logs, names, settings, text
+from fpga_mcp_core.folders import Folders
 
 CODE = "always @(posedge clk) if (rst) count <= 0; else count <= count + 1;\n"
 
@@ -67,6 +70,7 @@ def test_a_bad_setting_names_file_key_and_fix(tmp_path, written, says):
     assert says in str(caught.value)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and modes")
 def test_an_atomic_write_keeps_a_link_and_the_mode(tmp_path):
     real, link = tmp_path / "real", tmp_path / "link"
     real.touch(0o600)
@@ -86,3 +90,10 @@ def test_logs_rotate(tmp_path, monkeypatch):
     sizes = [file.stat().st_size for file in tmp_path.iterdir()]
     assert len(sizes) == 3
     assert max(sizes) <= 5 * 1024 * 1024
+
+
+def test_folders_follow_xdg_variables_unless_they_are_relative(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_DATA_HOME", "in-the-project")
+    assert Folders("toy").config == tmp_path / "toy"
+    assert Folders("toy").data == Path.home() / ".local" / "share" / "toy"

@@ -1,18 +1,16 @@
 """What hosts do to a server, done to both real ones."""
 
 import asyncio
-import json
 import os
-import subprocess
 import sys
-from contextlib import contextmanager
 
 import psutil
 import pytest
 
 from fpga_mcp_core import processes
 from tests.hosts.running import ASK, PROGRAMS, SERVERS, example_at
-from tests.support import connect, environment, require
+from tests.hosts.wire import wire
+from tests.support import connect, require
 
 # Each call with words of its summary. Failures are among them, because they leak differently.
 CALLS = {
@@ -36,54 +34,6 @@ CALLS = {
 @pytest.fixture
 def project(tmp_path):
     return example_at(tmp_path / "project")
-
-
-class Wire:
-    """Bare JSON-RPC, which can misbehave as no SDK client will, and costs less a call."""
-
-    def __init__(self, process):
-        self.process = process
-        client = {"name": "test", "version": "1"}
-        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
-        self.send("initialize", hello, id="hello")
-        assert "result" in self.receive()
-        self.send("notifications/initialized", {})
-
-    def send(self, method, params, **more):
-        message = {"jsonrpc": "2.0", "method": method, "params": params, **more}
-        print(json.dumps(message), file=self.process.stdin, flush=True)
-
-    def start(self, number, tool, arguments):
-        self.send("tools/call", {"name": tool, "arguments": arguments}, id=number)
-
-    def receive(self):
-        return json.loads(self.process.stdout.readline())
-
-    def call(self, tool, arguments):
-        self.start("now", tool, arguments)
-        while (reply := self.receive()).get("id") != "now":
-            pass
-        return reply["result"]["structuredContent"]
-
-    def work(self, calls, count):
-        for number in range(count):
-            tool, arguments, says = calls[number % len(calls)]
-            assert says in self.call(tool, arguments)["summary"]
-
-    def family(self):
-        root = psutil.Process(self.process.pid)
-        return [root, *root.children(recursive=True)]
-
-
-@contextmanager
-def wire(server, project):
-    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    env = environment(project.with_name("home"))
-    with subprocess.Popen([PROGRAMS / server], cwd=project, env=env, **options) as process:
-        try:
-            yield Wire(process)
-        finally:
-            processes.kill_tree(process.pid)
 
 
 @pytest.mark.parametrize("server", SERVERS)

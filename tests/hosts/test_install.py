@@ -1,5 +1,6 @@
 import json
 import sys
+import sysconfig
 import tomllib
 from pathlib import Path
 
@@ -79,7 +80,7 @@ def test_an_entry_goes_where_its_host_looks(home, host, user, project):
     assert add(host, "user").evidence["warnings"] == []
     assert add(host, "project").state_changed
     assert entry(host, home / user) == entry(host, Path(project))
-    assert entry(host)["command"] == str(PROGRAMS / NAME)
+    assert entry(host)["command"] == str(PROGRAMS / NAME) + sysconfig.get_config_var("EXE")
     again = add(host, "user")
     assert not again.state_changed
     assert str(home / "project" / project) in again.evidence["warnings"][0]

@@ -10,6 +10,7 @@ import pytest
 
 from fpga_mcp_core import processes
 from tests.hosts.running import eventually, example_at
+from tests.hosts.wire import wire
 from tests.support import ROOT, connect, require
 
 WINDOWS = sys.platform == "win32"
@@ -72,12 +73,14 @@ def test_a_session_runs_behind_a_launcher_after_a_setup_script(tmp_path, project
 
 def test_a_job_outlives_its_server_and_is_cancelled_whole(tmp_path, project, vivado):
     (project / "slow.tcl").write_text("set f [open pid w]; puts $f [pid]; close $f; after 120000")
-    given = ("vivado-agent-mcp", project, tmp_path / "home", {"VIVADO_PATH": vivado})
-    with connect(*given) as client:
-        job = client.call("run_script", script="slow.tcl")["evidence"]["job_id"]
+    # Not the SDK's client: on Windows it ends everything that the server started.
+    with wire("vivado-agent-mcp", project, {"VIVADO_PATH": vivado}) as host:
+        job = host.call("run_script", {"script": "slow.tcl"})["evidence"]["job_id"]
         pid = eventually(lambda: (project / "pid").exists() and (project / "pid").read_text())
+        host.process.stdin.close()
+        assert host.process.wait(20) == 0
     interpreter = processes.Identity.of(int(pid))
-    with connect(*given) as client:
+    with connect("vivado-agent-mcp", project, tmp_path / "home") as client:
         assert client.call("inspect_run", job_id=job)["evidence"]["state"] == "running"
         assert interpreter.is_alive()
         assert client.call("cancel_run", job_id=job)["ok"]
@@ -102,4 +105,7 @@ def test_search_takes_this_platforms_paths_and_sees_an_edit(project):
         for path in (f"rtl{os.sep}pwm.sv", project / "rtl" / "pwm.sv"):
             assert "module pwm" in client.call("get_source", path=path)["evidence"]["text"]
         (project / "rtl" / "added.sv").write_text("module added(input clk); endmodule\n")
-        assert client.call("describe_unit", name="added")["evidence"]["path"] == "rtl/added.sv"
+        added = eventually(
+            lambda: client.call("describe_unit", name="added")["evidence"].get("path")
+        )
+        assert added == "rtl/added.sv"

@@ -1,9 +1,8 @@
 """Where a program keeps its own files."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
-
-from platformdirs.unix import Unix
 
 
 @dataclass(frozen=True)
@@ -14,16 +13,21 @@ class Folders:
 
     @property
     def config(self) -> Path:
-        return Unix(self.name).user_config_path
+        return self._under("XDG_CONFIG_HOME", ".config")
 
     @property
     def data(self) -> Path:
-        return Unix(self.name).user_data_path
+        return self._under("XDG_DATA_HOME", ".local/share")
 
     @property
     def state(self) -> Path:
-        return Unix(self.name).user_state_path
+        return self._under("XDG_STATE_HOME", ".local/state")
 
     @property
     def cache(self) -> Path:
-        return Unix(self.name).user_cache_path
+        return self._under("XDG_CACHE_HOME", ".cache")
+
+    def _under(self, variable: str, default: str) -> Path:
+        # Not platformdirs, whose XDG rules take `C:\...` for a relative path and ignore it.
+        given = Path(os.environ.get(variable, ""))
+        return (given if given.is_absolute() else Path.home() / default) / self.name

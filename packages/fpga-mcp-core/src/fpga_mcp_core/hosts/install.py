@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 import sysconfig
 from collections.abc import Mapping, Sequence
@@ -67,8 +66,10 @@ def _command(name: str) -> list[str]:
     """This program by absolute path, because a host's PATH is seldom the shell's."""
     if any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents):
         return _through_uvx(name)
-    script = shutil.which(Path(sysconfig.get_path("scripts"), name))
-    return [str(script)] if script else [sys.executable, "-P", "-m", name.replace("-", "_")]
+    script = Path(sysconfig.get_path("scripts"), name + sysconfig.get_config_var("EXE"))
+    return (
+        [str(script)] if script.exists() else [sys.executable, "-P", "-m", name.replace("-", "_")]
+    )
 
 
 def _through_uvx(name: str) -> list[str]:
