@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from fpga_mcp_core import ToolError
-from tests.support import EXAMPLE, ROOT, require, shared
+from tests.support import EXAMPLE, corpora, require, shared
 from tests.vhdl_rag.structure.memory import Memory
 
 
@@ -24,9 +24,7 @@ def example():
 @pytest.mark.parametrize("corpus", ["microwatt", "ibex", "vunit"])
 def test_the_structure_questions_are_answered_exactly(corpus):
     questions = json.loads((shared("retrieval") / "structure.json").read_text())
-    if not (folder := ROOT / "build" / "corpora" / corpus).exists():
-        pytest.skip(f"build/corpora/{corpus} is absent")
-    library = Memory.of(folder)
+    library = Memory.of(corpora() / corpus)
     for each in (question for question in questions if question["corpus"] == corpus):
         name, kind, expected = each["name"], each["question"], each["expected"]
         if kind == "definition":
@@ -263,3 +261,26 @@ def test_a_recursive_tree_ends_and_a_cut_one_says_so():
     cut = library.tree("a", depth=1)
     assert cut.evidence["truncated"]
     assert cut.recommended_actions[0].arguments["top"] == "b"
+
+
+def test_a_wide_unit_keeps_every_port_and_stays_small():
+    ports = ",\n".join(f"input [7:0] port_{n} /* about port {n} */" for n in range(140))
+    library = Memory({"wide.v": f"module wide(\n{ports}\n); endmodule"})
+    reply = library.describe("wide")
+    assert len(reply.model_dump_json()) < 8192
+    assert names(reply.evidence["ports"]) == [f"port_{n}" for n in range(140)]
+    assert reply.recommended_actions[1].arguments["template"] == "verilog"
+    last = library.describe("wide", template="verilog").evidence["ports"][-1]
+    assert (last["type"], last["comment"]) == ("[7:0]", "about port 139")
+
+
+def test_an_unused_unit_is_in_the_library_of_its_neighbours():
+    library = Memory(
+        {
+            "fifo/src/small.vhd": "entity small is end;",
+            "fifo/src/large.vhd": "entity large is end;",
+            "top.vhd": "library fifo; entity top is end;\n"
+            "architecture a of top is begin u : entity fifo.small; end;",
+        }
+    )
+    assert [library.describe(n).evidence["library"] for n in ("large", "top")] == ["fifo", "work"]

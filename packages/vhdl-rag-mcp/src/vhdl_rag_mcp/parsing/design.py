@@ -98,6 +98,20 @@ class Scope:
         self.scopes.append(inner := Scope(kind, name, line, end_line))
         return inner
 
+    def take_in(self, other: "Scope") -> None:
+        """The signals and assignments that only another reading of the same lines has found."""
+        pending = [(self, other)]
+        for ours, theirs in pending:
+            known = {each.name for each in ours.declarations}
+            ours.declarations += [d for d in theirs.declared("signal") if d.name not in known]
+            ours.assignments = list(dict.fromkeys(ours.assignments + theirs.assignments))
+            twins = {(each.kind, each.name, each.line): each for each in ours.scopes}
+            for inner in theirs.scopes:
+                if twin := twins.get((inner.kind, inner.name, inner.line)):
+                    pending.append((twin, inner))
+                elif inner.kind in ("always", "initial", "block"):
+                    ours.scopes.append(inner)
+
     def walk(self) -> Iterator[tuple["Scope", ...]]:
         """The way down to itself and to each scope inside it."""
         pending: list[tuple[Scope, ...]] = [(self,)]

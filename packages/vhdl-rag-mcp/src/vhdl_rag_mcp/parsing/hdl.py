@@ -59,8 +59,11 @@ def _read(language: str, layers: lexing.Layers, thorough: bool) -> tuple[Node, S
         root = syntax.tree("vhdl", layers.code)
         file = vhdl.read(root, thorough)
     else:
-        root = _verilog_tree(layers.code)
+        root, is_one_way = _verilog_tree(layers.code)
         file = verilog.read(root, thorough)
+        if thorough and is_one_way:
+            other = syntax.tree("systemverilog", macros.without_directives(layers.code, "default"))
+            file.take_in(verilog.read(other, thorough))
     if root.has_error or (language != "vhdl" and "`els" in layers.bare):
         bare = layers.bare if language == "vhdl" else macros.without_directives(layers.bare)
         skimming.repair(file, skimming.skim(language, bare))
@@ -72,12 +75,14 @@ def _read(language: str, layers: lexing.Layers, thorough: bool) -> tuple[Node, S
     return root, file
 
 
-def _verilog_tree(code: str) -> Node:
+def _verilog_tree(code: str) -> tuple[Node, bool]:
+    """And whether it had to leave out each `else`."""
     root = syntax.tree("systemverilog", macros.without_directives(code))
     if root.has_error and "`els" in code:
-        one_way = syntax.tree("systemverilog", macros.without_directives(code, first_branches=True))
-        return root if one_way.has_error else one_way
-    return root
+        one_way = syntax.tree("systemverilog", macros.without_directives(code, "first"))
+        if not one_way.has_error:
+            return one_way, True
+    return root, False
 
 
 def _selected_packages(language: str, bare: str) -> list[Use]:

@@ -6,6 +6,7 @@ Nobody has told us which macros are defined, so every branch of an `ifdef` count
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from typing import Literal
 
 from vhdl_rag_mcp.parsing.design import INCLUDE, Declaration, Use
 
@@ -32,10 +33,11 @@ def closing(code: str, opening: int) -> int:
     return 0
 
 
-def without_directives(code: str, first_branches: bool = False) -> str:
+def without_directives(code: str, branches: Literal["all", "first", "default"] = "all") -> str:
     """`code`, which has no comments, less its directives and the macros that are statements.
 
-    With `first_branches`, less each `else` too: two branches may not be valid one after the other.
+    Two branches of an `ifdef` may not be valid one after the other, so `branches` can choose one:
+    the first, or the one that counts when no macro is defined.
     """
     kept: list[str] = []
     taken: list[bool] = []
@@ -54,11 +56,13 @@ def without_directives(code: str, first_branches: bool = False) -> str:
                 filler, previous = f"`{found['macro']}", "`"
         left_out = "\n" * code.count("\n", found.start(), end)
         kept += [before, filler, left_out] if all(taken) else ["\n" * before.count("\n"), left_out]
-        if first_branches and (branch := found["branch"] or found["end"]):
+        if branches != "all" and (branch := found["branch"] or found["end"]):
             if branch.startswith("if"):
-                taken.append(True)
+                taken.append(branches == "first" or branch == "ifndef")
+            elif branch == "endif":
+                del taken[-1:]
             else:
-                taken[-1:] = [] if branch == "endif" else [False]
+                taken[-1:] = [branches == "default" and branch == "else" and not all(taken[-1:])]
         at = end
     return "".join([*kept, code[at:]])
 

@@ -10,11 +10,10 @@ from vhdl_rag_mcp.structure.library import File
 from vhdl_rag_mcp.structure.reports import again, source, units_named
 from vhdl_rag_mcp.structure.units import Design, Unit
 
-_ROOM = 7500
+_ROOM = 7200
 """Bytes of evidence beyond which the parts that can be asked for separately are left out."""
 _TEMPLATED = ("entity", "module", "interface", "program")
 _TEMPLATE = ("template_context", "template_declarations", "template")
-_EXPENDABLE = (_TEMPLATE[:2], ("compile_order",), _TEMPLATE[2:])
 _MOST_MENTIONS = 8
 
 
@@ -151,8 +150,28 @@ def _reuse(design: Design, interface: Interface) -> Fact:
 
 
 def _shorten(evidence: Fact) -> list[str]:
-    left_out = []
-    for keys in _EXPENDABLE:
-        if len(json.dumps(evidence, separators=(",", ":"))) > _ROOM:
-            left_out += [key for key in keys if evidence.pop(key, None)]
-    return left_out
+    """The least useful first. Every generic's and port's name, and each direction, always stays."""
+    items = [*evidence["generics"], *evidence["ports"]]
+    optional = [item for item in items if "ifdef" in item]
+    cuts: list[tuple[str, list[Fact], tuple[str, ...]]] = [
+        ("", [evidence], _TEMPLATE[:2]),
+        ("", [evidence], ("compile_order",)),
+        ("", [evidence], _TEMPLATE[2:]),
+        ("", [evidence], ("includes", "alternatives", "not_indexed")),
+        ("details of those under an ifdef", optional, ("comment", "type", "default")),
+        ("", [evidence], ("docs", "constraints")),
+        ("later comments", items, ("comment",)),
+        ("later types and defaults", items, ("type", "default")),
+    ]
+    excess = _size(evidence) - _ROOM
+    left_out: dict[str, None] = {}
+    for label, holders, keys in cuts:
+        for holder in reversed(holders):
+            cut = {key: holder.pop(key) for key in keys if key in holder and excess > 0}
+            excess -= _size(cut) - 2
+            left_out |= dict.fromkeys(label or key for key in cut)
+    return list(left_out)
+
+
+def _size(facts: Fact) -> int:
+    return len(json.dumps(facts, separators=(",", ":")))

@@ -10,7 +10,7 @@ from vhdl_rag_mcp.structure.library import File
 from vhdl_rag_mcp.structure.places import Declared, Place
 from vhdl_rag_mcp.structure.units import Design
 
-DRIVEN = ("signal", "port", "variable", "alias")
+DRIVEN = ("signal", "port", "variable", "alias", "implicit net")
 _MOST_SIGNALS = 40
 _UNKNOWN = "port of unknown direction"
 _PASSAGE = "interface"

@@ -220,12 +220,13 @@ def _conditions(design: Design, reach: Reach) -> list[str]:
         return []
     place, file, declaration = reach.declared
     code = layers(place.unit.language, design.library.text(file)).bare
-    return macros.Branches(code, place.unit.heading.line).at(declaration.line)
+    first = place.unit.heading.line if file == place.unit.file else 1
+    return macros.Branches(code, first).at(declaration.line)
 
 
 def _describe_object(design: Design, finding: Finding, reached: str, reaches: list[Reach]) -> None:
     signals = []
-    ifdefs = [_conditions(design, reach) if len(reaches) > 1 else [] for reach in reaches]
+    ifdefs = [_conditions(design, reach) for reach in reaches]
     ranked = sorted(zip(reaches, ifdefs, strict=True), key=lambda pair: macros.needs_any(pair[1]))
     reaches = [reach for reach, _ in ranked]
     for reach, conditions in ranked:

@@ -65,3 +65,9 @@ def source_names(step: Step) -> list[str]:
     name = _STATE_MACHINE.sub("", step.name)
     stems = [step.name, name, _LOGIC.sub("", name), register_of(step)]
     return list(dict.fromkeys(filter(None, stems)))
+
+
+def result_of(step: Step) -> list[str]:
+    """Vivado calls a multiplier or another operator after its result, and adds a digit."""
+    found = re.fullmatch(r"(.*\D)\d", _LOGIC.sub("", step.name))
+    return [found[1]] if found else []

@@ -89,6 +89,41 @@ def below(design: Design, place: Place, instance: Instance) -> list[Place]:
     return [each for unit in units for each in inside(design, unit, (place, instance))]
 
 
+def included(design: Design, place: Place) -> Iterator[Frame]:
+    """The files that a Verilog unit includes in its body."""
+    file, unit = place.frames[0]
+    for use in design.file_scope(file).uses:
+        is_inside = use.library == INCLUDE and unit.line <= use.line <= unit.end_line
+        if is_inside and (found := design.included(file, use.name)):
+            yield Frame(found, design.file_scope(found))
+
+
+def undeclared(design: Design, place: Place, name: str) -> Declared | None:
+    """What a Verilog unit has without a line of its own that declares it."""
+    if place.unit.language == "vhdl":
+        return None
+    home = replace(place, frames=place.frames[:1])
+    for file, scope in included(design, place):
+        if (found := place.own(scope, name)) and found.kind != "macro":
+            return Declared(home, file, found)
+    scope = place.scope
+    lines = [each.line for each in scope.assignments if each.target == (name,)]
+    lines += [c.line for each in scope.instances for c in each.connections if (name,) in c.actuals]
+    if not lines or scope.kind not in ("module", "generate"):
+        return None
+    elsewhere = (design.file_scope(place.file), *(p.scope for p in packages(design, place)))
+    if any(name == symbol for each in elsewhere for symbol in _own_names(each)) or any(
+        name == each.label for frame in place.frames for each in frame.scope.instances
+    ):
+        return None
+    return Declared(place, place.file, Declaration(name, "implicit net", min(lines)))
+
+
+def _own_names(scope: Scope) -> Iterator[str]:
+    for each in scope.declarations:
+        yield from (each.name, *(member.name for member in each.members))
+
+
 def packages(design: Design, place: Place) -> Iterator[Place]:
     """Those that the unit's files name."""
     for file in dict.fromkeys(frame.file for frame in place.frames):

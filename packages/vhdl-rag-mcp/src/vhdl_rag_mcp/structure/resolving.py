@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from vhdl_rag_mcp.parsing import outline
@@ -81,7 +82,7 @@ def _without_top(design: Design, steps: list[Step], top: str) -> Iterator[Reach]
 def _holders(design: Design, step: Step) -> list[Unit]:
     """The units that declare a step's name, those that look like a chip's top first."""
     found: dict[Unit, None] = {}
-    for name in paths.source_names(step):
+    for name in (*paths.source_names(step), *paths.result_of(step)):
         for file in design.naming(name):
             lines = [line for _, line, _ in outline.declarations(design.outline(file), name)]
             for unit in design.units_in(file) if lines else ():
@@ -135,6 +136,11 @@ class _Walk:
             for scope in here.scope.scopes:
                 if scope.kind != "component" and self._is_step(place, scope.name, at):
                     yield from self.onward(here.enter(scope), at + 1)
+        for file, holder in places.included(self.design, place) if len(place.frames) == 1 else ():
+            for scope in holder.scopes:
+                if scope.name == self.steps[at].name:
+                    inner = replace(place, frames=(*place.frames, places.Frame(file, scope)))
+                    yield from self.onward(inner, at + 1)
         ends_in_function = place.scope.kind == "function" and at == len(self.steps) - 1
         if ends_in_function and self._is_step(place, place.scope.name, at):  # Verilog's result
             yield Reach(at + 1, place)
@@ -161,6 +167,12 @@ class _Walk:
         for name in self._spellings(step):
             if found := self._declared(place, name):
                 yield from (self._through_fields(each, at) for each in found)
+                return
+        is_cell = self.synthesized and at + 1 < len(self.steps) and self.steps[at + 1].may_be_pin
+        for name in [*self._spellings(step), *(paths.result_of(step) if is_cell else ())]:
+            found = self._declared(place, name)
+            if each := found[0] if found else places.undeclared(self.design, place, name):
+                yield self._through_fields(each, at)
                 return
 
     def _declared(self, place: Place, name: str) -> list[Declared]:

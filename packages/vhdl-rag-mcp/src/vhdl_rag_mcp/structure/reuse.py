@@ -62,7 +62,7 @@ def _required(design: Design, file: File, found: Needs, later: list[File]) -> It
 
     for use in outline.uses(design.outline(file)):
         if use.library == INCLUDE:
-            if included := _included(design, file, use.name):
+            if included := design.included(file, use.name):
                 found.includes[included] = None
                 yield included
             else:
@@ -84,17 +84,8 @@ def _required(design: Design, file: File, found: Needs, later: list[File]) -> It
             yield from first(placement.unit, design.implementations(file, placement))
 
 
-def _included(design: Design, file: File, name: str) -> File | None:
-    ending = "/" + name.replace("\\", "/").rpartition("../")[2].removeprefix("./")
-    beside = normpath(join(dirname(file.path), name))
-    found = [each for each in design.files if f"/{each.path}".endswith(ending)]
-    return min(
-        found, key=lambda f: (f.repository != file.repository, f.path != beside), default=None
-    )
-
-
 def library_of(design: Design, unit: Unit) -> str:
-    """VHDL leaves it to the build: ask `vhdl_ls.toml`, then see what the unit's users call it."""
+    """VHDL leaves it to the build: ask `vhdl_ls.toml`, then the unit's users, then its folders."""
     for file in design.files:
         if file.repository == unit.file.repository and file.path.endswith("vhdl_ls.toml"):
             with suppress(tomllib.TOMLDecodeError, LookupError, TypeError, AttributeError):
@@ -107,7 +98,24 @@ def library_of(design: Design, unit: Unit) -> str:
         uses = outline.uses(design.outline(file))
         called += [use.library for use in uses if use.name.lower() == unit.name.lower()]
     named = Counter(name.lower() for name in called if name.lower() not in ("", "work"))
-    return named.most_common(1)[0][0] if named else "work"
+    if named:
+        return named.most_common(1)[0][0]
+    folders = reversed(unit.file.path.lower().split("/")[:-1])
+    return next((name for name in folders if _is_library(design, name, unit.file)), "work")
+
+
+def _is_library(design: Design, name: str, beside: File) -> bool:
+    """Whether some code takes from a library of this name what is in a folder of this name."""
+    folder = beside.path.lower().rpartition(f"{name}/")[0] + f"{name}/"
+    for file in design.naming(name) if name != "work" else ():
+        taken = [
+            use.name for use in outline.uses(design.outline(file)) if use.library.lower() == name
+        ]
+        placed = (each for unit in design.units_in(file) for each in unit.heading.placements)
+        taken += [each.unit for each in placed if each.library.lower() == name]
+        if any(u.file.path.lower().startswith(folder) for n in taken for u in design.named(n)):
+            return True
+    return False
 
 
 def mentions(design: Design, unit: Unit) -> tuple[list[tuple[File, int]], list[tuple[File, int]]]:

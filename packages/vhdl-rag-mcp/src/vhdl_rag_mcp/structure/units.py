@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
+from posixpath import dirname, join, normpath
 from typing import NamedTuple
 
 from fpga_mcp_core import call
@@ -185,6 +186,14 @@ class Design:
             for placement in parent.heading.placements
             if same_name(placement.unit, unit.name, unit.language, parent.language)
         ]
+
+    def included(self, file: File, name: str) -> File | None:
+        ending = "/" + name.replace("\\", "/").rpartition("../")[2].removeprefix("./")
+        beside = normpath(join(dirname(file.path), name))
+        found = [each for each in self.files if f"/{each.path}".endswith(ending)]
+        return min(
+            found, key=lambda f: (f.repository != file.repository, f.path != beside), default=None
+        )
 
     def _declares(self, file: File, unit: Unit) -> bool:
         wanted = unit.kind, unit.name.lower()
