@@ -1,4 +1,4 @@
-"""The cells and address map of a block design: JSON from 2019.1, IP-XACT before."""
+"""The cells and address map of a block design: JSON from 2018.3, IP-XACT before."""
 
 import json
 from collections.abc import Iterator
@@ -52,26 +52,40 @@ def _cells(level: dict[str, Any], prefix: str) -> Iterator[Facts]:
             yield from _cells(cell, f"{prefix}{name}/")
 
 
-def _parse_xml(root: ElementTree.Element) -> tuple[list[Facts], list[Facts]]:
-    def child(element: ElementTree.Element, tag: str) -> str:
-        return element.findtext(f"{{*}}{tag}", "")
+def _child(element: ElementTree.Element, tag: str) -> str:
+    return element.findtext(f"{{*}}{tag}", "")
 
-    cells = []
-    top = root.find("{*}design")
-    for instance in [] if top is None else top.iterfind(".//{*}componentInstance"):
-        reference = instance.find("{*}componentRef")
-        given = {} if reference is None else reference.attrib
-        parts = {key.rpartition("}")[2]: value for key, value in given.items()}
-        vlnv = ":".join(parts.get(key, "") for key in ("vendor", "library", "name", "version"))
-        cells.append({"name": child(instance, "instanceName"), "type": vlnv})
+
+def _parse_xml(root: ElementTree.Element) -> tuple[list[Facts], list[Facts]]:
+    """Each level of hierarchy is a design of its own, named after its cell with `_imp`."""
+    levels = {(_child(d, "library"), _child(d, "name")): d for d in root.iterfind("{*}design")}
     addresses = [
         {
-            "master": child(space, "name"),
-            "slave": (child(segment, "displayName") or child(segment, "name")).strip("/"),
-            "offset": child(segment, "addressOffset"),
-            "range": child(segment, "range"),
+            "master": f"{_child(owner, 'library').partition('/')[2]}/{_child(space, 'name')}".strip(
+                "/"
+            ),
+            "slave": (_child(segment, "displayName") or _child(segment, "name")).strip("/"),
+            "offset": _child(segment, "addressOffset"),
+            "range": _child(segment, "range"),
         }
-        for space in root.iterfind(".//{*}addressSpace")
+        for owner in (root, *root)
+        for space in (*owner.iterfind("{*}addressSpaces/*"), *owner.iterfind("{*}addressSpace"))
         for segment in space.iterfind(".//{*}segment")
     ]
-    return cells, addresses
+
+    def cells(level: ElementTree.Element, prefix: str) -> Iterator[Facts]:
+        for instance in level.iterfind(".//{*}componentInstance"):
+            reference = instance.find("{*}componentRef")
+            given = {} if reference is None else reference.attrib
+            parts = {key.rpartition("}")[2]: value for key, value in given.items()}
+            vlnv = [parts.get(key, "") for key in ("vendor", "library", "name", "version")]
+            name = prefix + _child(instance, "instanceName")
+            inner = levels.pop((vlnv[1], f"{vlnv[2]}_imp"), None)
+            settings = instance.iterfind(".//{*}configurableElementValue")
+            core = [each.text for each in settings if "appcore" in each.attrib.values()]
+            if inner is None or any(core):
+                yield {"name": name, "type": next(filter(None, core), ":".join(vlnv))}
+            else:
+                yield from cells(inner, f"{name}/")
+
+    return [*cells(next(iter(levels.values())), "")] if levels else [], addresses
