@@ -361,3 +361,26 @@ def test_a_testbenchs_own_message_gets_its_line_and_time(client, tmp_path, time)
     found = icarus_bench(client, tmp_path, body)
     assert [found["first_failure"][key] for key in ("time", "line")] == ["50ns", 7]
     assert found["signals"][0] == "tb.sum"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.v": "module a; endmodule", "tb.v": '`include "a.v"\nmodule tb; a u(); END'},
+        {"tb.v": "module tb; reg [`TOP:0] q; END", "z.v": "`define TOP 3\n"},
+        {"tb.v": "module tb; reg bit, do; END"},
+        {"rom.hex": "01", "tb.v": 'module tb; reg m[0:0]; initial $readmemh("rom.hex", m); END'},
+        {
+            "p.vhd": "package p is end;",
+            "tb.vhd": "library xil_defaultlib; use xil_defaultlib.p.all; entity tb is end;\n"
+            "architecture a of tb is begin process begin std.env.finish; end process; end;",
+        },
+    ],
+    ids=["included module", "macro file", "Verilog-2001 names", "data file", "Vivado's library"],
+)
+def test_a_folder_as_people_keep_it(client, tmp_path, files):
+    require("iverilog"), require("ghdl")
+    for name, code in files.items():
+        (tmp_path / name).write_text(code.replace("END", "initial #1 $finish; endmodule\n"))
+    reply = client.call("run_sim", sources=[str(tmp_path)], top="tb")
+    assert reply["evidence"]["verdict"] == "PASSED", reply["summary"]

@@ -137,6 +137,8 @@ def _failed_case(case: ElementTree.Element, fault: ElementTree.Element, own: Pat
     message = fault.get("message") or fault.get("error_msg") or raised or "The test failed"
     if outcome.failures and not file and "cocotb" not in facts:
         message = outcome.failures[0].message
+    elif message == "Failed" and (output := case.findtext("system-out", "").strip()):  # VUnit's
+        message = f"Failed after printing: {' '.join(output[-300:].split())}"
     line = line or facts.get("lineno") or facts.get("line") or ""
     stop = re.fullmatch(r"\d+\.?\d{0,6}", facts.get("sim_time_stop", "")[:20])  # cocotb's
     failure = Failure(

@@ -50,7 +50,7 @@ class Bench:
 
     @property
     def verilog(self) -> list[Path]:
-        return [file.path for file in self.sources.of("verilog")]
+        return [file.path for file in self.sources.compiled_verilog]
 
     def probe(self, dump: bool = True, bound: bool = False) -> Path:
         """A module of ours beside the testbench, which dumps and keeps the stop time."""
@@ -105,7 +105,8 @@ def ghdl(bench: Bench, program: Path) -> list[Step]:
 
 def icarus(bench: Bench, program: Path) -> list[Step]:
     sources, image = bench.sources, bench.folder / "bench.vvp"
-    options = ["-g2012", "-Y.sv", "-c", str(bench.write("bench.cmd", ["+timescale+1ns/1ps"]))]
+    standard = "-g2005" if sources.is_plain_verilog else "-g2012"
+    options = [standard, "-Y.sv", "-c", str(bench.write("bench.cmd", ["+timescale+1ns/1ps"]))]
     options += _flagged("-I", sources.includes) + _flagged("-y", sources.library_folders)
     options += _flagged("-D", sources.defines) + _flagged("-s", [_PROBE, bench.top])
     options += [*(f"-P{bench.top}.{generic}" for generic in bench.generics), *bench.options]
@@ -126,6 +127,7 @@ def verilator(bench: Bench, program: Path) -> list[Step]:
     if bench.wave:
         options += ["--trace-fst" if bench.wave.suffix == ".fst" else "--trace", "--trace-structs"]
     options += [*bench.sources.plus_options(), *(f"-G{g}" for g in bench.generics), *bench.options]
+    options += ["+1364-2005ext+v"] if bench.sources.is_plain_verilog else []
     files = [*bench.verilog, bench.probe(bound=True)]
     seed = [f"+verilator+seed+{bench.seed}", f"+seed={bench.seed}"] if bench.seed else []
     return [
@@ -194,7 +196,7 @@ def xsim(bench: Bench, vivado: Path) -> list[Step]:
     options = ["-sv", *uvm, *_flagged("-i", sources.includes), *_flagged("-d", sources.defines)]
     steps += [
         bench.step("compile", beside("xvlog"), *options, "--work", library, *paths)
-        for library, paths in _by_library(sources.of("verilog") + extra)
+        for library, paths in _by_library(sources.compiled_verilog + extra)
     ]
     libraries = [*dict.fromkeys(file.library for file in sources.files), "unisims_ver", "xpm"]
     options = ["-debug", "typical", "-timescale", "1ns/1ps", *uvm, *_flagged("-L", libraries)]

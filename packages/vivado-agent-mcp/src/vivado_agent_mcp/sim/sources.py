@@ -21,6 +21,7 @@ _LANGUAGES: dict[str, Language] = {
     ".vh": "header", ".svh": "header",
 }  # fmt: skip
 _DATA = (".mem", ".hex", ".dat", ".mif", ".coe", ".txt", ".bin", ".csv")
+_VIVADOS_LIBRARY = "xil_defaultlib"
 _VHDL_NOISE = re.compile(r'"[^"\n]*"|--.*|/\*(?s:.*?)(?:\*/|\Z)')
 _VERILOG_NOISE = re.compile(r'"[^"\n]*"|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 _VHDL_UNIT = re.compile(r"\b(entity|package|context|configuration)\s+(\w+)\s+(?:is|of)\b")
@@ -28,7 +29,13 @@ _VERILOG_UNIT = re.compile(r"\b(module|program|package)\s+(?:automatic\s+)?(\w+)
 _VHDL_NEED = re.compile(r"\b\w+\.(\w+)|\b(?:of|body)\s+(\w+)\s+is\b")
 _VHDL_BODY = re.compile(r"\b(?:architecture\s+\w+\s+of|package\s+body)\s+(\w+)")
 _VHDL_MATRIX = re.compile(r"\barray\s*\((?:[^();,]|\([^();]*\))*,")
-_VERILOG_NEED = re.compile(r"\b(\w+)::()")
+_VERILOG_NEED = re.compile(r"\b(\w+)::|(`\w+)")
+_VERILOG_MACRO = re.compile(r"`define\s+(\w+)")
+_VERILOG_INCLUDE = re.compile(r'(?m)^\s*`include\s*"(?:[^"\n]*[/\\])?([^"\n]+)"')
+_NEWER_KEYWORD_AS_NAME = re.compile(
+    r"\b(?:wire|reg|input|output)\b[^;()]{0,200}?"
+    r"\b(?:bit|byte|do|int|logic|type|final|return|break|ref|new|bind|string)\s*[,;)]"
+)
 
 
 @dataclass(frozen=True)
@@ -41,14 +48,15 @@ class File:
         return _LANGUAGES.get(self.path.suffix.lower(), "data")
 
     @cached_property
+    def content(self) -> str:
+        return "" if self.language == "data" else text.read_text(self.path)
+
+    @cached_property
     def code(self) -> str:
         """Without comments and strings; VHDL in lower case."""
-        if self.language == "data":
-            return ""
-        content = text.read_text(self.path)
         if self.language == "vhdl":
-            return _VHDL_NOISE.sub(" ", content).lower()
-        return _VERILOG_NOISE.sub(" ", content)
+            return _VHDL_NOISE.sub(" ", self.content).lower()
+        return _VERILOG_NOISE.sub(" ", self.content)
 
     @cached_property
     def units(self) -> dict[str, str]:
@@ -91,6 +99,22 @@ class Sources:
     def has_matrix(self) -> bool:
         """A VHDL array of two dimensions."""
         return any(_VHDL_MATRIX.search(file.code) for file in self.of("vhdl"))
+
+    @property
+    def is_plain_verilog(self) -> bool:
+        """It would not compile as SystemVerilog, since it calls a signal `bit` or `do`."""
+        files = self.of("verilog")
+        if any(file.path.suffix.lower() != ".v" for file in files):
+            return False
+        return any(_NEWER_KEYWORD_AS_NAME.search(file.code) for file in files)
+
+    @property
+    def compiled_verilog(self) -> list[File]:
+        """Less what another file includes, which would be declared twice."""
+        files = self.of("verilog")
+        texts = (file.content for file in files + self.of("header"))
+        included = {name for content in texts for name in _VERILOG_INCLUDE.findall(content)}
+        return [file for file in files if file.path.name not in included or not file.units]
 
     def plus_options(self) -> list[str]:
         """In the spelling that VCS, Verdi and Verilator share."""
@@ -142,12 +166,15 @@ def _has_ports(file: File, unit: str) -> bool:
 
 
 def in_order(files: Sequence[File]) -> list[File]:
-    """Each file after those whose packages and entities it names; as given, if they form a loop."""
+    """Each file after those whose packages, entities and macros it names; as given, in a loop."""
     homes = {(file.language, unit): file for file in files for unit in file.units}
+    macros = {file: [f"`{name}" for name in _VERILOG_MACRO.findall(file.code)] for file in files}
+    homes |= {(file.language, macro): file for file in files for macro in macros[file]}
     needs: dict[File, list[File]] = {}
     for file in files:
         named = (_VHDL_NEED if file.language == "vhdl" else _VERILOG_NEED).findall(file.code)
-        found = (homes.get((file.language, "".join(words)), file) for words in named)
+        words = (word for word in map("".join, named) if word not in macros[file])
+        found = (homes.get((file.language, word), file) for word in words)
         needs[file] = [other for other in dict.fromkeys(found) if other != file]
     try:
         return list(TopologicalSorter(needs).static_order())
@@ -167,6 +194,7 @@ def existing(path: Path, named_by: str = "") -> Path:
 def named(entries: Iterable[str]) -> Sources:
     """Files, folders and globs. `library=path` puts VHDL in a library."""
     files: list[File] = []
+    data: list[Path] = []
     for entry in entries:
         library = "work"
         if (prefixed := re.fullmatch(r"(\w+)=(.+)", entry)) and not Path(entry).exists():
@@ -174,11 +202,17 @@ def named(entries: Iterable[str]) -> Sources:
         path = Path(entry).expanduser().absolute()
         if path.is_dir():
             found = list(locating.files_under(path, *_LANGUAGES))
+            data += locating.files_under(path, *_DATA)
         else:
             matches = [] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
             found = [Path(match) for match in sorted(matches) if Path(match).is_file()]
         files += in_order([File(each, library) for each in found or [existing(path)]])
-    return Sources([file for file in dict.fromkeys(files) if file.path.is_file()])
+    files = [file for file in dict.fromkeys(files) if file.path.is_file()]
+    quoted = {word for file in files for word in re.findall(r'"(?:\./)?([^"\n]*)"', file.content)}
+    files += [File(path) for path in data if path.name in quoted]
+    if any(f"{_VIVADOS_LIBRARY}." in file.code for file in files if file.language == "vhdl"):
+        files = [File(f.path, _VIVADOS_LIBRARY) if f.library == "work" else f for f in files]
+    return Sources(files)
 
 
 def of_project(project: Project) -> Sources:
