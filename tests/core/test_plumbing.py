@@ -34,7 +34,12 @@ def test_files_decode_as_saved(words, encoding, padding):
 
 @given(st.binary().filter(lambda data: b"\0" not in data))
 def test_decoding_keeps_line_numbers(data):
-    assert text.decode(b"-- " + data).count("\n") == data.count(b"\n")
+    assert text.decode(b"--\n" + data).count("\n") == data.count(b"\n") + 1
+
+
+def test_cr_ends_lines_only_where_nothing_else_does():
+    assert text.decode(b"a\rb\r") == "a\nb\n"
+    assert text.decode(b"a\rb\r\n") == "a\rb\n"
 
 
 def test_an_unknown_name_offers_real_ones():

@@ -6,7 +6,7 @@ _ENCODINGS = ["utf-8", "utf-16", "gb18030", "cp1252", "cp932", "cp949", "cp1251"
 
 
 def decode(data: bytes) -> str:
-    """Text without a BOM and with `\\n` for CRLF. Never fails, and keeps line numbers."""
+    """Text without a BOM and with `\\n` line ends. Never fails, and keeps line numbers."""
     try:
         text = data.decode()
     except UnicodeDecodeError:
@@ -16,7 +16,8 @@ def decode(data: bytes) -> str:
         telling = b" ".join(word for word in data.split() if not word.isascii())
         encoding = detect(telling, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
         text = data.decode(encoding or "cp1252", errors="replace")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    # Beside other line ends, a lone CR is a stray that compilers do not count as one.
+    return text.removeprefix("\ufeff").replace("\r\n" if "\n" in text else "\r", "\n")
 
 
 def read_text(path: Path) -> str:

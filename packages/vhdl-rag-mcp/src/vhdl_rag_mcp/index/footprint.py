@@ -13,8 +13,9 @@ _M_ARENA_MAX = -8
 
 def cores() -> int:
     """How many threads or processes background work may use."""
-    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return min(4, usable or 1)
+    if sys.platform == "linux":  # A batch job or container may be given few of the machine's.
+        return min(4, len(os.sched_getaffinity(0)))
+    return min(4, os.cpu_count() or 1)
 
 
 def lower_this_thread() -> None:

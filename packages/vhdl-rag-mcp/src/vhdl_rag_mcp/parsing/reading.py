@@ -54,8 +54,6 @@ def _opened(path: str, data: bytes) -> Parsed:
     if parsed.skipped or kind.language == "pdf":
         return parsed
     text = decode(data)
-    if "\n" not in text:  # as the classic Mac OS ended lines
-        text = text.replace("\r", "\n")
     parsed.language = kind.language or kinds.interpreter(text)
     parsed.skipped = kinds.reason_to_skip(kind._replace(language=parsed.language), text)
     if not parsed.skipped:
