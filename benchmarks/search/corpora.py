@@ -30,6 +30,13 @@ CONFIRMATION = {
         "tsfpga-10.0.0/tsfpga",
     ),
 }
+TUNING = {
+    "picorv32": (
+        "pythondata-cpu-picorv32==1.0.post218",
+        "c6d3e405a50c54f86a436a49cc24ea2f0c00d9cc07c96e7ee12e65736d75eabd",
+        "pythondata_cpu_picorv32/verilog",
+    ),
+}
 
 
 def development():
@@ -42,11 +49,12 @@ def development():
     return _by_corpus(retrieval / "dev.jsonl")
 
 
+def tuning():
+    return _pinned(TUNING, "tuning.jsonl")
+
+
 def confirmation():
-    for name, (requirement, sha256, inside) in CONFIRMATION.items():
-        if not (FOLDER / name).exists():
-            _download(requirement, sha256, inside, FOLDER / name)
-    return _by_corpus(Path(__file__).with_name("confirmation.jsonl"))
+    return _pinned(CONFIRMATION, "confirmation.jsonl")
 
 
 def tenfold(name):
@@ -62,6 +70,13 @@ def tenfold(name):
                     shutil.copyfile(file, twin)
         _commit(target)
     return target
+
+
+def _pinned(corpora, queries):
+    for name, (requirement, sha256, inside) in corpora.items():
+        if not (FOLDER / name).exists():
+            _download(requirement, sha256, inside, FOLDER / name)
+    return _by_corpus(Path(__file__).with_name(queries))
 
 
 def _by_corpus(path):
