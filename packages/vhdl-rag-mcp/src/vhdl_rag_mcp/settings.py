@@ -82,6 +82,7 @@ class RepositorySettings(Table):
 
 
 class Settings(Table):
+    version: Literal[1] = 1
     data_dir: Folder = Field(default_factory=lambda: FOLDERS.data.resolve())
     sync_interval: float = Field(default=300, ge=0, le=1e6)
     index_project: bool = True

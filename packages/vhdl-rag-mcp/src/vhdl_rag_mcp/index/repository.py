@@ -5,6 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
@@ -155,16 +156,27 @@ class Repository:
         if not sync.fetch and self._seen and self.source.snapshot() == self._seen:
             return
         with self.place.lock().acquire(timeout=2 * FETCH_SECONDS):
-            self.source.fetch()
-            snapshot = self.source.snapshot()
-            self.updating = True
-            prepare = partial(self._parsers.prepare, urgent=sync.awaited)
-            domains = self.config.domains
-            update(self._catalogue, self.source, snapshot, domains, prepare, sync.reparse)
+            try:
+                self.source.fetch()
+            except SourceError:
+                # An upgrade or new filters begin a new catalogue, which the last fetch can fill.
+                if not self.header.revision:
+                    with suppress(SourceError):
+                        self._update(sync)
+                        self._load(sync)
+                raise
+            snapshot = self._update(sync)
         self._load(sync)
         self._seen = snapshot if all(entry.stamp for entry in snapshot.entries.values()) else None
         self.error = ""
         self.last_sync = datetime.now(UTC).isoformat(timespec="seconds")
+
+    def _update(self, sync: Sync) -> Snapshot:
+        snapshot = self.source.snapshot()
+        self.updating = True
+        prepare = partial(self._parsers.prepare, urgent=sync.awaited)
+        update(self._catalogue, self.source, snapshot, self.config.domains, prepare, sync.reparse)
+        return snapshot
 
     def _load(self, sync: Sync) -> None:
         revision = self._catalogue.header().revision
