@@ -48,7 +48,7 @@ def test_mcp_1_2_on_stdio_and_sse(old_client, tmp_path, server):
 
 def test_mcp_1_2_takes_a_picture(old_client, tmp_path):
     project = example_at(tmp_path / "project")
-    calls = json.dumps([("plot_waveform", {"signals": ["tb.clk"], "wave_path": "a.vcd"})])
+    calls = json.dumps([("plot_waveform", {"signals": ["tb.clk"], "wave_path": "clk.vcd"})])
     said = output(*old_client, PROGRAMS / SERVERS[0], calls, cwd=project, env=as_user(tmp_path))
     assert [part["type"] for part in json.loads(said)["results"][0]["content"]] == ["text", "image"]
 

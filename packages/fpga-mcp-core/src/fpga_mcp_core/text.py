@@ -13,7 +13,8 @@ def decode(data: bytes) -> str:
         from chardet import detect
 
         # Code is nearly all ASCII, which would drown the few words that tell encodings apart.
-        telling = b" ".join(word for word in data.split() if not word.isascii())
+        first, *rest = data.split()  # The first stays, so that no later word is taken for a BOM.
+        telling = b" ".join([first, *(word for word in rest if not word.isascii())])
         encoding = detect(telling, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
         text = data.decode(encoding or "cp1252", errors="replace")
     # Beside other line ends, a lone CR is a stray that compilers do not count as one.
