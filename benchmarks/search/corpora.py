@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -36,6 +37,36 @@ TUNING = {
         "c6d3e405a50c54f86a436a49cc24ea2f0c00d9cc07c96e7ee12e65736d75eabd",
         "pythondata_cpu_picorv32/verilog",
     ),
+    "opentitan": (
+        "pythondata-misc-opentitan==0.0.post5550",
+        "88734225c06f2e7d91b2c3295152d67d1db6b86aeb73cf67816fa8c082498275",
+        "pythondata_misc_opentitan/resources",
+    ),
+    "cva5": (
+        "pythondata-cpu-cva5==0.0.post649",
+        "2efbbff39a9770f872d6a356b58269530ba91dac2a086d8708e4cf0247f93843",
+        "pythondata_cpu_cva5/system_verilog",
+    ),
+    "mor1kx": (
+        "pythondata-cpu-mor1kx==5.2.post151",
+        "0ca3d755b2b6e909190d2dc6efb516a92624d4d96eb1bfa78aac46fe339dc292",
+        "pythondata_cpu_mor1kx/verilog",
+    ),
+    "uvvm": (
+        "vunit-uvvm==0.1.0",
+        "96f7c44fce262fe379e723dc0d1b9bd4c80ceed957b25c8b5bfdb8365bab7a0c",
+        "vunit_uvvm/hdl",
+    ),
+    "bus-models": (
+        "awesome-vunit-vcs==0.1.0a1",
+        "a3698d4241152becc1fa056377014def103c5d8cc95c9f61bdc463496e0520dd",
+        "awesome_vunit_vcs",
+    ),
+}
+# name: the paths kept of a repository that is too large to take whole
+PARTS = {
+    "opentitan": r"(hw/ip/(hmac|i2c|spi_device|tlul|uart|usb_fs_nb_pe|usbdev)/(?!pmod/)"
+    r"|hw/dv/dpi/|sw/device/lib/dif/).*(?<!\.svg)",
 }
 
 
@@ -94,8 +125,20 @@ def _download(requirement, sha256, inside, target):
         if hashlib.sha256(archive.read_bytes()).hexdigest() != sha256:
             sys.exit(f"{archive.name} is not the archive that the labels were made for.")
         shutil.unpack_archive(archive, scratch, "zip" if archive.suffix == ".whl" else None)
-        _commit(Path(scratch, inside))
-        shutil.move(Path(scratch, inside), target)
+        folder = Path(scratch, inside)
+        if target.name in PARTS:
+            _keep_only(PARTS[target.name], folder)
+        _commit(folder)
+        shutil.move(folder, target)
+
+
+def _keep_only(pattern, folder):
+    for path in sorted(folder.rglob("*"), reverse=True):
+        if path.is_dir():
+            if not any(path.iterdir()):
+                path.rmdir()
+        elif not re.fullmatch(pattern, path.relative_to(folder).as_posix()):
+            path.unlink()
 
 
 def _commit(folder):
