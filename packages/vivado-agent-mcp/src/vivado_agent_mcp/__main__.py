@@ -1,5 +1,11 @@
 """The `vivado-agent-mcp` program."""
 
+import sys
+
+# `python -m` looks for modules in the working folder first, and that is someone's project.
+if __name__ == "__main__" and not sys.flags.safe_path:
+    del sys.path[0]
+
 from fpga_mcp_core import Program
 from vivado_agent_mcp.tools import (
     analysis,

@@ -20,10 +20,10 @@ def environment(tool: settings.EdaTool) -> dict[str, str]:
     script = settings.load().setup_scripts.get(tool)
     if script is None:
         return dict(os.environ)
-    script = script.expanduser()
+    script = Path(os.path.expanduser(script))  # noqa: PTH111 (it never raises)
     if not script.is_file():
-        message = f"setup_scripts.{tool} names {script}, which is not a file. Correct the setting."
-        raise ToolError("BAD_CONFIG", message)
+        message = f"setup_scripts.{tool} names {script}, which is not a file. Correct the path."
+        raise ToolError("BAD_CONFIG", f"{settings.path()}: {message}")
     return dict(_after(script, script.stat().st_mtime_ns))
 
 

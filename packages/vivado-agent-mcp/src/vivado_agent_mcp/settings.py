@@ -43,5 +43,9 @@ class Settings(Section):
     wave_memory_megabytes: int = Field(default=4096, ge=64)
 
 
+def path() -> Path:
+    return FOLDERS.config / "config.toml"
+
+
 def load() -> Settings:
-    return settings.load(Settings, FOLDERS.config / "config.toml")
+    return settings.load(Settings, path())

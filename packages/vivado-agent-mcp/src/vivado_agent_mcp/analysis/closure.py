@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from fpga_mcp_core import ToolError, text
+from fpga_mcp_core import ToolError
+from vivado_agent_mcp import reading
 from vivado_agent_mcp.analysis import causes, fetching
 from vivado_agent_mcp.flow import advice
 from vivado_agent_mcp.reports import paths, tables, timing
@@ -53,13 +54,13 @@ def analyse(build: Build) -> Closure:
     report = FinalReports(build).read("timing_summary", timing.parse)
     if not report.content:
         raise ToolError("NO_TIMING_REPORT", report.problem, advice.next_for(build))
-    content = text.read_text(report.path)
+    content = reading.report(report.path)
     found = paths.parse(content)
     if more := fetching.fetched(build, "paths"):
-        found += paths.parse(text.read_text(more))
+        found += paths.parse(reading.report(more))
     congestion = None
     if congested := fetching.fetched(build, "congestion"):
-        congestion = [row for rows in tables.boxed(text.read_text(congested)) for row in rows]
+        congestion = [row for rows in tables.boxed(reading.report(congested)) for row in rows]
     domains = sorted(
         timing.by_clock(content), key=lambda it: (not it.failing, it.wns is None, it.wns)
     )

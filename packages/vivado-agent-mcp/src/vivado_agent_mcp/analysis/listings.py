@@ -1,12 +1,12 @@
 """Each kind of report as a few headline figures and a list of rows."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from fpga_mcp_core import text
+from vivado_agent_mcp import reading
 from vivado_agent_mcp.analysis import fetching
 from vivado_agent_mcp.reports import (
     bus_skew,
@@ -150,13 +150,16 @@ RECIPES: dict[Kind, Recipe] = {
 
 def find(build: Build, kind: Kind) -> tuple[Path, Listing] | None:
     """From the furthest stage that has such a report."""
-    recipe = RECIPES[kind]
-    if build.run:
-        stages = [each for each in (build, build.parent) if each]
-        files = [it.folder / f"{it.top}{ending}" for ending in recipe.endings for it in stages]
-    else:
-        files = FinalReports(build).written_by(str(recipe.command[0]))
-    for path in (*files, fetching.fetched(build, kind)):
-        if path and path.is_file() and (listing := recipe.read(text.read_text(path))):
+    for path in _candidates(build, kind):
+        if path and path.is_file() and (listing := RECIPES[kind].read(reading.report(path))):
             return path, listing
     return None
+
+
+def _candidates(build: Build, kind: Kind) -> Iterator[Path | None]:
+    recipe = RECIPES[kind]
+    for stage in filter(None, (build, build.parent)):
+        if stage.run:
+            yield from (stage.folder / f"{stage.top}{ending}" for ending in recipe.endings)
+        yield from FinalReports(stage).written_by(str(recipe.command[0]))
+    yield fetching.fetched(build, kind)

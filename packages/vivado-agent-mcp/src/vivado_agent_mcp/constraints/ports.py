@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from vivado_agent_mcp.constraints.arithmetic import evaluate
@@ -49,6 +50,12 @@ class Top:
     """The unit's file, without comments."""
     doubts: list[str] = field(default_factory=list)
     """Why the list of ports may be wrong."""
+
+    @cached_property
+    def bits(self) -> dict[str, tuple[str, ...]]:
+        """What each name of a port, or of one bit, stands for."""
+        named = {bit: (bit,) for port in self.ports for bit in port.bits or ()}
+        return {**named, **{port.name: port.bits for port in self.ports if port.bits}}
 
 
 def _code(path: Path) -> str:

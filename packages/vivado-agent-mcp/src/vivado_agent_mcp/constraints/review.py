@@ -1,12 +1,14 @@
 """The faults in a top's pins and clocks, and what only Vivado could tell."""
 
+import fnmatch
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fpga_mcp_core import ToolError, names, text
+from fpga_mcp_core import ToolError, names
+from vivado_agent_mcp import reading
 from vivado_agent_mcp.constraints import ports, xdc
 from vivado_agent_mcp.constraints.ports import Port, Top
 from vivado_agent_mcp.vivado import inputs
@@ -81,7 +83,7 @@ def review(top: Top, constraint_files: list[Path], ip_files: list[Path]) -> Revi
     for path in constraint_files:
         if not path.is_file():
             raise ToolError("NO_SUCH_PATH", f"The constraint file {path} cannot be found.")
-        constraints = xdc.parse(text.read_text(path))
+        constraints = xdc.parse(reading.source(path))
         assigned.pin_doubts += [f"{path.name}:{line}" for line in constraints.opaque_pins]
         assigned.clock_doubts += [f"{path.name}:{line}" for line in constraints.opaque_clocks]
         for mention in constraints.mentions:
@@ -95,10 +97,10 @@ def review(top: Top, constraint_files: list[Path], ip_files: list[Path]) -> Revi
 
 
 def _note_other_sources(top: Top, ip_files: list[Path], assigned: _Assigned) -> None:
-    if re.search(r"(?i)\b(package_pin|loc|iostandard)\b\s*(=|of\b)", text.read_text(top.path)):
+    if re.search(r"(?i)\b(package_pin|loc|iostandard)\b\s*(=|of\b)", reading.source(top.path)):
         assigned.pin_doubts.append(f"attributes in {top.path.name}")
     for path in ip_files:
-        content = text.read_text(path) if path.is_file() and path.suffix != ".xcix" else None
+        content = reading.source(path) if path.is_file() and path.suffix != ".xcix" else None
         has_pins = content is None or bool(_IP_WITH_PINS.search(content))
         if has_pins:
             assigned.pin_doubts.append(path.name)
@@ -112,13 +114,10 @@ def _matches(pattern: str, top: Top) -> list[str]:
     if span:
         low, high = sorted((int(span[2]), int(span[3])))
         return [bit for at in range(low, high + 1) for bit in _matches(f"{span[1]}[{at}]", top)]
-    glob = re.compile(re.sub(r"(\\\*)+", ".*", re.escape(pattern)).replace(r"\?", "."))
-    return [
-        bit
-        for port in top.ports
-        for bit in port.bits or ()
-        if glob.fullmatch(bit) or glob.fullmatch(port.name)
-    ]
+    if not re.search(r"[*?]", pattern):
+        return list(top.bits.get(pattern, ()))
+    fits = re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match
+    return list(dict.fromkeys(bit for name in filter(fits, top.bits) for bit in top.bits[name]))
 
 
 def _assign(found: Review, assigned: _Assigned, mention: xdc.Mention, path: Path) -> None:
@@ -171,7 +170,7 @@ def _other_half(bit: str, top: Top) -> str:
     """The other side of a differential pair, such as clk_n for clk_p."""
     if half := _HALF.fullmatch(bit):
         other = half[1] + half[2].translate(str.maketrans("pPnN", "nNpP")) + half[3]
-        if any(other in (port.bits or ()) for port in top.ports):
+        if top.bits.get(other) == (other,):
             return other
     return ""
 

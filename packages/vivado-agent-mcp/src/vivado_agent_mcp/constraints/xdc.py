@@ -8,6 +8,7 @@ Word = str | list["Word"] | None
 """Text, a command in brackets, or None for what only Tcl could work out."""
 
 _DEPTH = 20
+_LONGEST_VALUE = 10_000
 # Vivado lets a bus index, such as led[3] or led[*], stand without braces.
 _BARE = re.compile(r"(?:\\[^\n]|\[[\d*:]+\]|[^\s;\[\]\\])+")
 _QUOTED = re.compile(r'"(?:\\.|[^"\\])*"?', re.DOTALL)
@@ -80,6 +81,8 @@ class _Reader:
             return None
         names = ["".join(name) for name in _VARIABLE.findall(written)]
         if any(name not in self.variables for name in names):
+            return None
+        if sum(len(self.variables[name]) for name in names) > _LONGEST_VALUE:
             return None
         filled = _VARIABLE.sub(lambda it: self.variables[it[1] or it[2]], written)
         return re.sub(r"\\(.)", r"\1", filled, flags=re.DOTALL)

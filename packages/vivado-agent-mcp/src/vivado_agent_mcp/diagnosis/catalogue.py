@@ -37,27 +37,32 @@ def _data() -> dict[str, Any]:
 
 
 @cache
-def _entries() -> dict[str, Entry]:
-    entries = [Entry(**fields) for fields in _data()["messages"]]
-    return {id_: entry for entry in entries for id_ in entry.ids}
+def _entries() -> dict[str, list[Entry]]:
+    by_id: dict[str, list[Entry]] = {}
+    for fields in _data()["messages"]:
+        for id_ in fields["ids"]:
+            by_id.setdefault(id_, []).append(Entry(**fields))
+    return by_id
 
 
 def ids(*, topic: str = "", role: str = "") -> list[str]:
     return [
-        id_ for id_, it in _entries().items() if (it.topic and it.topic == topic) or it.role == role
+        id_
+        for id_, entries in _entries().items()
+        if any((topic and it.topic == topic) or it.role == role for it in entries)
     ]
 
 
 def about_rule(rule: str) -> Entry:
-    return _entries().get(f"DRC {rule}", Entry())
+    return _entries().get(f"DRC {rule}", [Entry()])[0]
 
 
 def about(message: Message) -> Entry:
     # Up to 2016, every DRC had the id `DRC 23-20` and named its rule in the text.
     if old_rule := re.match(r"Rule violation \(([\w-]+)\)", message.text):
         return about_rule(old_rule[1])
-    entry = _entries().get(message.id, Entry())
-    return entry if re.search(entry.only_if, message.text) else Entry()
+    entries = _entries().get(message.id, [])
+    return next((it for it in entries if re.search(it.only_if, message.text)), Entry())
 
 
 def sign_in(output: str) -> Sign | None:

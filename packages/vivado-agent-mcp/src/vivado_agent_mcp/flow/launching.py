@@ -9,7 +9,7 @@ from pathlib import Path
 import filelock
 
 from fpga_mcp_core import ToolError, call
-from fpga_mcp_core.tool import internal_error
+from fpga_mcp_core.tool import file_error, internal_error
 from vivado_agent_mcp import jobs, programs, settings
 from vivado_agent_mcp.flow import advice, batch, tracking
 from vivado_agent_mcp.flow.plan import Plan, Target, dependants, plan
@@ -92,6 +92,8 @@ def _work(request: Request, job: jobs.Job, key: tuple[Path, str]) -> None:
         job.details["launched"] = True
     except ToolError as error:
         job.error = error.envelope()
+    except OSError as error:
+        job.error = file_error(error)
     except Exception as error:
         job.error = internal_error(f"The launch of {request.run_name}", error)
     finally:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from fpga_mcp_core import Action, text
-from vivado_agent_mcp import jobs, programs, stored
+from vivado_agent_mcp import jobs, programs, reading, stored
 from vivado_agent_mcp.flow import batch
 from vivado_agent_mcp.gate import receipts
 from vivado_agent_mcp.jobs.commands import python
@@ -23,7 +23,7 @@ _NAMED_RELEASE = re.compile(r"(?i)vivado\D{0,40}?(20\d\d\.\d)\b")
 
 
 def start(script: Path, args: list[str], cwd: Path, upgrade: bool) -> jobs.Job:
-    named = _NAMED_RELEASE.search(text.read_text(script))
+    named = _NAMED_RELEASE.search(reading.source(script))
     install = discovery.find(wanted=named[1] if named else "")
     job = jobs.create("script")
     sourced = inputs.with_mentions([script], [cwd])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Generator, Iterator
+from functools import cache
 from typing import Any
 
 from fpga_mcp_core import names, text
@@ -133,12 +134,14 @@ def netlist(evidence: Evidence) -> Outcome:
         ("fail", "black_box", [evidence.build]),
         ("fail", "multi_driven", everywhere),
         ("fail", "evaluation", everywhere),
+        ("warn", "empty_memory", everywhere),
+        ("warn", "design_linking", everywhere),
         ("warn", "latch", everywhere),
         ("warn", "undriven", everywhere),
     ]
     for status, topic, builds in topics:
         for message in evidence.messages(topic, builds):
-            if status == "fail" or not evidence.build.is_vendor(message.file):
+            if topic not in ("latch", "undriven") or not evidence.build.is_vendor(message.file):
                 yield _message(status, message, evidence)
     yield from evidence.unread_logs(everywhere)
     yield from evidence.suppressed("black_box", "multi_driven", "evaluation", "latch")
@@ -147,8 +150,9 @@ def netlist(evidence: Evidence) -> Outcome:
 
 def constraints(evidence: Evidence) -> Outcome:
     build = evidence.build
+    lines_of = cache(lambda file: cited_lines(build.locate(file)))
     for message in _dropped(evidence):
-        lines = cited_lines(build.locate(message.file))
+        lines = lines_of(message.file)
         is_timing = catalogue.about(message).topic == "dropped_timing" or (
             constraint_text.is_timing(message.text + constraint_text.statement(lines, message.line))
         )
@@ -194,7 +198,7 @@ def cdc(evidence: Evidence) -> Outcome:
             between = f"{pair.from_clock} -> {pair.to_clock}"
             yield Finding("fail", "UNSAFE_CLOCK_PAIR", f"{between} is {pair.constraints}.", between)
     for crossing in crossings or []:
-        if crossing.severity == "Critical":
+        if crossing.severity == "Critical" and not crossing.waived:
             ends = (crossing.source, crossing.destination)
             vendor = any(all(end.startswith(it) for end in ends) for it in evidence.vendor_cells)
             between = " -> ".join(ends)

@@ -20,12 +20,13 @@ def statement(lines: list[str], line: int) -> str:
     start = line - 1
     while 0 < start < len(lines) and lines[start - 1].rstrip().endswith("\\"):
         start -= 1
-    taken = ""
+    taken, depth = [], 0
     for part in lines[max(start, 0) :] if line else []:
-        taken += "\n" + ("" if part.lstrip().startswith("#") else part.partition(";#")[0])
-        if taken.count("{") <= taken.count("}") and not part.rstrip().endswith("\\"):
+        taken.append("" if part.lstrip().startswith("#") else part.partition(";#")[0])
+        depth += taken[-1].count("{") - taken[-1].count("}")
+        if depth <= 0 and not part.rstrip().endswith("\\"):
             break
-    return taken
+    return "\n".join(["", *taken])
 
 
 def exceptions(xdc: str) -> set[str]:

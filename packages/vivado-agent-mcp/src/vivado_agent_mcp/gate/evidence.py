@@ -1,12 +1,12 @@
 """Everything that the checks read about one build, each piece read once."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from fpga_mcp_core import text
+from vivado_agent_mcp import reading
 from vivado_agent_mcp.diagnosis import catalogue
+from vivado_agent_mcp.gate import suppression
 from vivado_agent_mcp.gate.findings import Finding, unproven
 from vivado_agent_mcp.gate.policy import Policy
 from vivado_agent_mcp.reports import bus_skew, crossings, routing, rules, timing
@@ -15,12 +15,6 @@ from vivado_agent_mcp.vivado import inputs
 from vivado_agent_mcp.vivado.build import Build
 from vivado_agent_mcp.vivado.final_reports import FinalReports, Report
 
-_MESSAGE_RULE = re.compile(r"^[^#\n]*\bset_msg_config\b(.*-(?:suppress|limit \{?0).*)", re.M)
-_OPTION = re.compile(r'-(id|severity|string) +(?:\{+([^}]*)|"([^"]*)|(\S+))')
-_DISABLED_RULE = re.compile(
-    r"^[^#\n]*set_property +IS_ENABLED +\{?(?:0|false)\}? +\[get_(drc|methodology)_checks ([^]]*)",
-    re.MULTILINE | re.IGNORECASE,
-)
 _TELLING_WORDS = {
     "black_box": "black box",
     "multi_driven": "multi-driven",
@@ -88,36 +82,31 @@ class Evidence:
         ids = [id_ for topic in topics for id_ in catalogue.ids(topic=topic)]
         words = [_TELLING_WORDS[topic] for topic in topics]
         for place, rule in self._message_rules:
-            if "id" in rule:
-                hides = rule["id"].strip("[] ") in ids
-            elif "string" in rule:
-                hides = any(it in rule["string"].lower() for it in (*map(str.lower, ids), *words))
-            else:
-                hides = "WARNING" in rule.get("severity", "").upper()
-            if hides:
-                what = rule.get("id") or rule.get("string") or rule["severity"]
+            if rule.hides(ids, words):
+                what = str(rule)
                 yield Finding("unknown", "SUPPRESSED", f"{place} suppresses {what[:80]}.", what)
 
     def disabled_rules(self, kind: str) -> Iterator[Finding]:
         for place, script in self._scripts.items():
-            for found_kind, names in _DISABLED_RULE.findall(script):
-                if found_kind.lower() == kind:
-                    names = names.strip("{} ")
-                    yield Finding("unknown", "SUPPRESSED", f"{place} disables {names}.", names)
+            for names in suppression.disabled_checks(script, kind):
+                yield Finding("unknown", "SUPPRESSED", f"{place} disables {names}.", names)
 
     @cached_property
     def vendor_cells(self) -> list[str]:
-        """Instances that bring constraints of the vendor's, as all IP with a crossing does."""
+        """Instances that bring constraints of the vendor's, as all IP with a crossing does.
+
+        The cells of encrypted IP all have one name.
+        """
         read = (it for launch in self.build.log.design for it in launch.constraint_files)
         cells = (cell for file, cell in read if cell and self.build.is_vendor(file))
-        return [f"{cell}/" for cell in {*cells, "dbg_hub"}]
+        return ["<hidden>", *(f"{cell}/" for cell in {*cells, "dbg_hub"})]
 
     @cached_property
     def constraint_texts(self) -> dict[str, str]:
         """The constraint files that implementation read, where they can be found."""
         cited = {file for launch in self.build.log.design for file, _ in launch.constraint_files}
         paths = {file: self.build.locate(file) for file in sorted(cited)}
-        return {file: text.read_text(path) for file, path in paths.items() if path.is_file()}
+        return {file: reading.source(path) for file, path in paths.items() if path.is_file()}
 
     @cached_property
     def _scripts(self) -> dict[str, str]:
@@ -129,28 +118,17 @@ class Evidence:
                 declared = inputs.declared(build.project, build.run)
                 own = [path for path in declared if path.suffix.lower() in (".tcl", ".xdc")]
                 paths += inputs.with_mentions(own, [])
-            else:  # batch mode echoes its script into the log
-                echo = re.findall(r"^#+ (.*)", text.read_text(build.log_path), re.MULTILINE)
-                scripts[build.name] = "\n".join(echo)
+            else:
+                scripts[build.name] = "\n".join(it for one in build.log.design for it in one.echoed)
             for path in filter(Path.is_file, paths):
-                is_runs_own = path.parent == build.folder
-                scripts[f"{build.name}/{path.name}" if is_runs_own else path.name] = text.read_text(
-                    path
-                )
+                place = f"{build.name}/{path.name}" if path.parent == build.folder else path.name
+                scripts[place] = f"{scripts.get(place, '')}\n{reading.source(path)}"
         return scripts
 
     @cached_property
-    def _message_rules(self) -> list[tuple[str, dict[str, str]]]:
-        found = [
-            (place, {name: "".join(values) for name, *values in _OPTION.findall(options)})
-            for place, script in self._scripts.items()
-            for options in _MESSAGE_RULE.findall(script)
-        ]
+    def _message_rules(self) -> list[tuple[str, suppression.Rule]]:
+        scripts = self._scripts.items()
+        found = [(place, rule) for place, it in scripts for rule in suppression.in_script(it)]
         if project := self.build.project:
-            for rule in project.root.iterfind("MsgRule"):
-                given = {it.get("Name", "").lower(): it.get("Val", "") for it in rule}
-                if not given.get("newseverity") and given.get("limit", "-1") in ("-1", "0"):
-                    keys = {"id": "id", "severity": "severity", "stringidentifiers": "string"}
-                    options = {keys[key]: it for key, it in given.items() if it and key in keys}
-                    found.append((project.path.name, options))
+            found += [(project.path.name, rule) for rule in suppression.in_project(project.root)]
         return found

@@ -118,7 +118,10 @@ def seal(approval: Receipt) -> str:
     for path in written:
         now = datetime.now(UTC).isoformat(timespec="seconds")
         facts = {"bitstream": path.name, "sha256": inputs.digest(path), "written": now}
-        approval.model_copy(update=facts).write(beside(path))
+        try:
+            approval.model_copy(update=facts).write(beside(path))
+        except OSError as error:
+            return f"{path.parent}: {error.strerror}. Mend that, and generate the bitstream again."
     return "" if written else f"{build.name} completed, but wrote no bitstream."
 
 

@@ -1,22 +1,31 @@
 """What has loosened the gate or the timing since the last git commit."""
 
+import os
 import subprocess
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
 from fpga_mcp_core import text
-from vivado_agent_mcp import project_settings
+from vivado_agent_mcp import project_settings, reading
 from vivado_agent_mcp.gate import constraint_text
 from vivado_agent_mcp.vivado import inputs
 from vivado_agent_mcp.vivado.build import Build
 
 
 def _git(folder: Path, *words: str) -> str | None:
-    """Only plumbing commands: these run no filter or hook that a repository could name."""
+    """Only plumbing commands: these run no filter or hook that a repository could name.
+
+    And no protocol, or a partial clone would fetch what it lacks through a program of its choice.
+    """
     try:
         done = subprocess.run(
-            ["git", *words], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
+            ["git", *words],
+            cwd=folder,
+            env=os.environ | {"GIT_ALLOW_PROTOCOL": "none"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=10,
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
@@ -38,11 +47,11 @@ def differences(build: Build) -> Iterator[str]:
         return
     settings = project_settings.find(build.project.folder)
     if settings and (before := _committed(settings)) is not None:
-        yield from _compare(settings, _gate_lines(before), _gate_lines(text.read_text(settings)))
+        yield from _compare(settings, _gate_lines(before), _gate_lines(reading.source(settings)))
     for path in inputs.declared(build.project, build.run):
         is_constraints = path.suffix.lower() in (".xdc", ".sdc", ".tcl") and path.is_file()
         if is_constraints and (before := _committed(path)) is not None:
-            then, now = map(constraint_text.exceptions, (before, text.read_text(path)))
+            then, now = map(constraint_text.exceptions, (before, reading.source(path)))
             yield from _compare(path, then, now)
 
 

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from fpga_mcp_core import Action, Envelope, names, processes
+from fpga_mcp_core import Action, Envelope, ToolError, names, processes
 from vivado_agent_mcp import stored
 from vivado_agent_mcp.settings import FOLDERS
 
@@ -86,7 +86,15 @@ def create(kind: str) -> Job:
         created=time.time(),
         owner=processes.Identity.of(os.getpid()),
     )
-    job.save()
+    try:
+        job.save()
+    except OSError as error:
+        shutil.rmtree(job.folder, ignore_errors=True)
+        raise ToolError(
+            "FILE_ERROR",
+            f"Nothing was started, as no job can be kept in {_root()}: {error.strerror}. "
+            "Make room there, or set XDG_STATE_HOME.",
+        ) from None
     return job
 
 

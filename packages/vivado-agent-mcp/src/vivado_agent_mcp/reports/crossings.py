@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from vivado_agent_mcp.reports.tables import spaced
 
 _COUNT = re.compile(r"^CDC-\d+ +(?:Critical|Warning|Info) +(\d{1,12}) ", re.MULTILINE)
+_ALL_WAIVED = re.compile(r"^ID +Waived Endpoints\n[- ]+\nCDC-\d+ +\d+\n", re.MULTILINE)
 _CROSSING = re.compile(r" *\d+ +CDC-\d+ ")
 
 
@@ -18,6 +19,8 @@ class Crossing:
     destination: str
     from_clock: str
     to_clock: str
+    waived: bool
+    """By Vivado's own `create_waiver`. Only `-show_waiver` lists these."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,15 @@ def parse_cdc(report: str) -> list[Crossing] | None:
             columns = ("ID", "Severity", "Description", "Source (From)", "Destination (To)")
             if not row.keys() >= set(columns):
                 return None
-            crossings.append(Crossing(*(row[column] for column in columns), *clocks.values()))
+            rule, severity, description, source, destination = (row[it] for it in columns)
+            between = clocks["Source Clock"], clocks["Destination Clock"]
+            waived = row.get("Waived") == "Y"
+            crossings.append(
+                Crossing(rule, severity, description, source, destination, *between, waived)
+            )
     counted = sum(map(int, _COUNT.findall(report)))
     if not counted and not crossings:
-        return [] if "All paths are Safely Timed." in report else None
+        return [] if "All paths are Safely Timed." in report or _ALL_WAIVED.search(report) else None
     return crossings if len(crossings) >= counted else None
 
 

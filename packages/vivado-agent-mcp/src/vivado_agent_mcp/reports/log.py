@@ -24,12 +24,14 @@ _NEW_LAUNCH = b"\n*** Running vivado"
 _MARKS = re.compile(
     rb"\n(?:((?:INFO|WARNING|CRITICAL WARNING|ERROR):(?: \[[^]\n]{1,40}\])?)"
     rb"|Command: |#+ report_timing_summary|Parsing XDC File |Sourcing Tcl File "
+    rb"|#+ [^\n]{0,200}?(?:set_msg_config|_checks )"
     rb"|(?:%b) (?:completed successfully|failed))" % _STEPS
 )
 _STEP = re.compile(_STEPS.decode())
 _LOCATION = re.compile(r"\s*\[((?:[A-Za-z]:)?[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*):(\d{1,9})\]\s*$")
 _FILE_READ = re.compile(r"File \[(.+?)\](?: for cell '(.+)')?\s*$")
 _CONTINUATION = re.compile(rb"(?:\n(?:[ \t]+\S|\* |Resolution: )[^\n]*){0,4}")
+_LICENCES = re.compile(rb"\s*Evaluation cores found[^\n]*(?:\s*\n +IP [^\n]*)*(?:\s*Resolution:)?")
 _PHASE = re.compile(rb"(?:Phase [\d.]+|Start) [A-Z][^\n|:]*")
 _STARTED = re.compile(r"Start of session at: (.+)")
 _CHECKPOINT = re.compile(r"_(opt|pwropt|placed|physopt|routed)\.dcp")
@@ -71,6 +73,8 @@ class Launch:
     outcomes: list[tuple[int, str, bool]] = field(default_factory=list)
     """Offset, step, and whether it succeeded."""
     files_read: set[bytes] = field(default_factory=set)
+    echoed: list[str] = field(default_factory=list)
+    """The commands that can hide a message or a check, as batch mode echoes them."""
     phase: str = ""
     head: bytes = b""
     tail: bytes = b""
@@ -162,6 +166,7 @@ class Log:
             series=series,
             commands=self.last.commands[:],
             outcomes=self.last.outcomes[:],
+            echoed=self.last.echoed[:],
             files_read=set(self.last.files_read),
         )
         twin.launches = [*self.launches[:-1], last]
@@ -213,7 +218,9 @@ class Log:
             self.last.files_read.add(line)
             return
         first, _, rest = text.decode(line).strip().partition(" ")
-        if first.startswith(("Command:", "#")):
+        if first.startswith("#") and not rest.startswith("report_timing_summary"):
+            self.last.echoed.append(rest)
+        elif first.startswith(("Command:", "#")):
             name, _, arguments = rest.partition(" ")
             self.last.commands.append(Command(self._offset + at, name, arguments))
         else:
@@ -222,6 +229,8 @@ class Log:
 
 def _message_at(block: bytes, at: int) -> bytes:
     line = _line_at(block, at)
+    if licences := _LICENCES.match(block, at + len(line), at + _TAIL_BYTES):
+        return line + licences[0]
     more = _CONTINUATION.match(block, at + len(line))
     return line + (more[0][:1000] if more else b"")
 
@@ -239,7 +248,7 @@ def parse_message(data: bytes, offset: int = 0) -> Message:
     file, line = "", 0
     if rest.rstrip().endswith("]") and (place := _LOCATION.search(rest, max(0, len(rest) - 600))):
         file, line, rest = place[1], int(place[2]), rest[: place.start()]
-    words = " ".join(part.strip() for part in (rest, *more)).strip()
+    words = " ".join(filter(None, map(str.strip, (rest, *more))))
     return Message(severity, id_.strip(), words, file, line, offset)  # type: ignore[arg-type]
 
 

@@ -13,6 +13,7 @@ from vivado_agent_mcp.sim import clues, flows, results
 from vivado_agent_mcp.sim.launch import Launch
 from vivado_agent_mcp.sim.log import Failure, Outcome, Patterns, Verdict
 from vivado_agent_mcp.sim.results import Test
+from vivado_agent_mcp.sim.sources import File
 from vivado_agent_mcp.waves import client
 
 _WAVE_SECONDS = 8
@@ -150,6 +151,9 @@ def _located(diagnosis: Diagnosis, sources: Sequence[Path] = ()) -> Diagnosis:
     if own_words and first.log_line and (place := clues.printed_by(first.message, sources)):
         first = diagnosis.first = replace(first, file=str(place[0]), line=place[1])
     source = clues.source_file(first, [diagnosis.worst.path.parent, diagnosis.root], sources)
+    if first.stage == "compile" and first.line == 1 and source and File(source).byte_order_mark:
+        advice = "The file starts with a byte order mark: save it without one"
+        diagnosis.first = replace(first, message=f"{first.message.rstrip('.')}. {advice}")
     if not diagnosis.wave or first.stage == "compile":
         return diagnosis
     time, words = first.time or "", clues.words(first, source)

@@ -4,18 +4,33 @@ import os
 import re
 from pathlib import Path
 
-from fpga_mcp_core import ToolError, text
+from fpga_mcp_core import ToolError
+from vivado_agent_mcp import reading
 from vivado_agent_mcp.sim.sources import File, Sources, existing
 
+DEEPEST = 50
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?:(?://|#).*|/\*(?s:.*?)(?:\*/|\Z))", re.MULTILINE)
 _WORD = re.compile(r'(?:"[^"\n]*"|\S)+')
 _TAKES_A_VALUE = ("-top", "--top-module", "-timescale", "-l", "-o", "-work", "-ntb_opts", "-L")
 
 
-def read(path: Path, including: tuple[Path, ...] = ()) -> Sources:
-    if existing(path).resolve() in including:
-        raise ToolError("BAD_FILE_LIST", f"{path} includes itself. Remove that -f line.")
+def read(path: Path) -> Sources:
     sources = Sources()
+    _add(sources, path, (), set())
+    once = Sources()
+    once += sources
+    return once
+
+
+def _add(sources: Sources, path: Path, including: tuple[Path, ...], done: set[Path]) -> None:
+    real = existing(path).resolve()
+    if real in including:
+        raise ToolError("BAD_FILE_LIST", f"{path} includes itself. Remove that -f line.")
+    if len(including) >= DEEPEST:
+        raise ToolError("BAD_FILE_LIST", f"{path} is over {DEEPEST} file lists deep. Merge some.")
+    if real in done:
+        return
+    done.add(real)
 
     def place(word: str) -> Path:
         """Relative to the list, or to a folder above it or our own: tools and teams differ."""
@@ -28,11 +43,11 @@ def read(path: Path, including: tuple[Path, ...] = ()) -> Sources:
         found = next(filter(Path.exists, tries), tries[0])
         return Path(os.path.normpath(existing(found, path.name)))
 
-    lines = _COMMENT.sub("", text.read_text(path)).splitlines()
+    lines = _COMMENT.sub("", reading.source(path)).splitlines()
     words = iter(word for line in lines for word in _words(line.strip(), path.parent))
     for word in words:
         if word in ("-f", "-F", "-file"):
-            sources += read(place(next(words, "?")), (*including, path.resolve()))
+            _add(sources, place(next(words, "?")), (*including, real), done)
         elif word == "-y":
             sources.library_folders.append(place(next(words, "?")))
         elif word.startswith("+incdir+"):
@@ -50,8 +65,6 @@ def read(path: Path, including: tuple[Path, ...] = ()) -> Sources:
                 sources.ignored.append(word)
         else:
             sources.files.append(File(place(word)))
-    sources.files = list(dict.fromkeys(sources.files))
-    return sources
 
 
 def _words(line: str, folder: Path) -> list[str]:

@@ -19,7 +19,7 @@ from vivado_agent_mcp.sim.sources import existing
 def _regular_expression(pattern: str) -> str:
     try:
         return re.compile(pattern).pattern
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"not a regular expression: {error}") from None
 
 

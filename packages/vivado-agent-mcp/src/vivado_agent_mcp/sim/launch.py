@@ -62,6 +62,10 @@ def testbench(request: Request, sources: Sources, project: Project | None) -> jo
     fileset = project.simulation_set if project else None
     top, home = sources.top(request.top or (fileset.top if fileset else ""))
     sources = sources.reached_from(home)
+    for file in sources.files:
+        if file.language != "data" and file.byte_order_mark == "UTF-16":
+            message = f"{file.path} is in UTF-16, which simulators cannot read. Save it as UTF-8."
+            raise ToolError("BAD_ENCODING", message)
     if "runner_cfg" in home.code and "vunit_lib" in home.code:
         raise ToolError(
             "NO_FLOW",

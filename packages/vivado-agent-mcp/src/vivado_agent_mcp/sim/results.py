@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from fpga_mcp_core import ToolError, call, text
-from vivado_agent_mcp import stored
+from vivado_agent_mcp import reading, stored
 from vivado_agent_mcp.sim import log
 from vivado_agent_mcp.sim.log import Failure, Outcome, Patterns
 
@@ -34,7 +34,7 @@ def read(path: Path, own: Patterns, since: float = 0) -> list[Test]:
         return _folder(path, own, since)
     if stored.modified(path) < since:
         return []
-    if _is_junit(path):
+    if _is_junit(reading.require_file(path)):
         return _junit(path, own)
     return [Test("", path, log.read(path, own))]
 
@@ -73,9 +73,8 @@ def _folder(folder: Path, own: Patterns, since: float) -> list[Test]:
         for row in text.read_text(path).splitlines()
         if re.match(r"[^/\s]+ ", row)
     }
-    reported = [
-        t for path in files if path.suffix == ".xml" and _is_junit(path) for t in _junit(path, own)
-    ]
+    reports = [path for path in files if path.suffix.lower() == ".xml" and _is_junit(path)]
+    reported = [test for path in reports for test in _junit(path, own)]
     tests: dict[str, Test] = {}
     for test in reported:  # two reports can hold one name, as for two seeds
         label = test.path.relative_to(folder).as_posix()

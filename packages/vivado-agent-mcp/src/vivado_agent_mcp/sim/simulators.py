@@ -1,5 +1,6 @@
 """The commands that compile and run a testbench under each simulator."""
 
+import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -52,6 +53,15 @@ class Bench:
     def verilog(self) -> list[Path]:
         return [file.path for file in self.sources.compiled_verilog]
 
+    def refuse(self, simulator: str, in_sources: str, in_folder: str = "(?!)") -> None:
+        """Paths that match these patterns, on which the simulator would fail without a reason."""
+        paths = [(file.path, in_sources) for file in self.sources.files if file.language != "data"]
+        for path, pattern in (*paths, (self.folder, in_folder)):
+            if found := re.search(pattern, str(path)):
+                fix = "Set XDG_STATE_HOME" if path == self.folder else "Rename it"
+                message = f"{simulator} cannot take the {found[0]!r} in {path}. {fix}"
+                raise ToolError("UNUSABLE_PATH", f"{message}, or use another simulator.")
+
     def probe(self, dump: bool = True, bound: bool = False) -> Path:
         """A module of ours beside the testbench, which dumps and keeps the stop time."""
         number = self.stop_time.rstrip("munpfs")
@@ -81,6 +91,7 @@ def ghdl(bench: Bench, program: Path) -> list[Step]:
     if bench.plusargs or bench.seed:
         message = "VHDL has no plusargs, test name or seed. Pass them as generics, such as SEED=1."
         raise ToolError("INVALID_ARGUMENTS", message)
+    bench.refuse("GHDL", '"')
     # Vivado accepts the Synopsys packages and unprotected shared variables, so designs use them.
     common = ["--std=08" if bench.vhdl_2008 else "--std=93c", "-fsynopsys", "-frelaxed"]
     common += [f"--workdir={bench.folder}", f"-P{bench.folder}", "-Wno-hide", *bench.options]
@@ -104,6 +115,7 @@ def ghdl(bench: Bench, program: Path) -> list[Step]:
 
 
 def icarus(bench: Bench, program: Path) -> list[Step]:
+    bench.refuse("Icarus", '"', '"')
     sources, image = bench.sources, bench.folder / "bench.vvp"
     standard = "-g2005" if sources.is_plain_verilog else "-g2012"
     options = [standard, "-Y.sv", "-c", str(bench.write("bench.cmd", ["+timescale+1ns/1ps"]))]
@@ -122,6 +134,7 @@ def icarus(bench: Bench, program: Path) -> list[Step]:
 
 
 def verilator(bench: Bench, program: Path) -> list[Step]:
+    bench.refuse("Verilator", r"\$[\w({]", r"\$[\w({]|\s")  # it expands variables, and runs make
     options = ["--binary", "--assert", "-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-MMD"]
     options += ["-j", "0", "-MAKEFLAGS", "-s", "--timescale", "1ns/1ps", "--top-module", bench.top]
     if bench.wave:

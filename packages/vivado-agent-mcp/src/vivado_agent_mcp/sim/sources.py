@@ -1,7 +1,9 @@
 """What a simulation compiles, and the little that must be known of the code inside."""
 
 import glob
+import os
 import re
+from codecs import BOM_BE, BOM_LE, BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +12,8 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Literal
 
-from fpga_mcp_core import ToolError, names, text
+from fpga_mcp_core import ToolError, names
+from vivado_agent_mcp import reading
 from vivado_agent_mcp.vivado import locating
 from vivado_agent_mcp.vivado.project import Project
 
@@ -49,7 +52,7 @@ class File:
 
     @cached_property
     def content(self) -> str:
-        return "" if self.language == "data" else text.read_text(self.path)
+        return "" if self.language == "data" else reading.source(self.path)
 
     @cached_property
     def code(self) -> str:
@@ -63,6 +66,13 @@ class File:
         """The kind of each design unit, by name."""
         unit = _VHDL_UNIT if self.language == "vhdl" else _VERILOG_UNIT
         return {name: kind for kind, name in unit.findall(self.code)}
+
+    @property
+    def byte_order_mark(self) -> str:
+        """The encoding that it names, if it has one."""
+        with self.path.open("rb") as file:
+            head = file.read(3)
+        return "UTF-8" if head == BOM_UTF8 else "UTF-16" * head.startswith((BOM_LE, BOM_BE))
 
     def declares(self, name: str) -> bool:
         return (name.lower() if self.language == "vhdl" else name) in self.units
@@ -199,13 +209,12 @@ def named(entries: Iterable[str]) -> Sources:
         library = "work"
         if (prefixed := re.fullmatch(r"(\w+)=(.+)", entry)) and not Path(entry).exists():
             library, entry = prefixed.groups()
-        path = Path(entry).expanduser().absolute()
+        path = Path(os.path.expanduser(entry)).absolute()  # noqa: PTH111 (it never raises)
         if path.is_dir():
             found = list(locating.files_under(path, *_LANGUAGES))
             data += locating.files_under(path, *_DATA)
         else:
-            matches = [] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
-            found = [Path(match) for match in sorted(matches) if Path(match).is_file()]
+            found = [] if path.exists() else _matches(path)
         files += in_order([File(each, library) for each in found or [existing(path)]])
     files = [file for file in dict.fromkeys(files) if file.path.is_file()]
     quoted = {word for file in files for word in re.findall(r'"(?:\./)?([^"\n]*)"', file.content)}
@@ -213,6 +222,13 @@ def named(entries: Iterable[str]) -> Sources:
     if any(f"{_VIVADOS_LIBRARY}." in file.code for file in files if file.language == "vhdl"):
         files = [File(f.path, _VIVADOS_LIBRARY) if f.library == "work" else f for f in files]
     return Sources(files)
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """The folders that exist are taken as written, brackets and all."""
+    root = next(filter(Path.is_dir, pattern.parents), Path(pattern.anchor))
+    matches = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    return [root / match for match in sorted(matches) if (root / match).is_file()]
 
 
 def of_project(project: Project) -> Sources:

@@ -15,12 +15,13 @@ from typing import IO
 import psutil
 
 from fpga_mcp_core import ToolError, call, processes, text
+from vivado_agent_mcp import watchdog
+from vivado_agent_mcp.jobs.commands import python
 from vivado_agent_mcp.tcl import quoting
 from vivado_agent_mcp.tcl.exchange import Exchange, Reply
 
 SERVE_SCRIPT = "serve.tcl"
 _LINE_BYTES = 1 << 18
-_FAMILY = "AGENT_SESSION"
 
 
 class SessionEnded(ToolError):
@@ -58,7 +59,7 @@ class Session:
         self._greeting = self._exchange = Exchange("\n".join(map(text.read_text, scripts)))
 
         serve = Path(__file__).with_name(SERVE_SCRIPT).read_text(encoding="utf-8")
-        env = {**env, _FAMILY: self._token}
+        env = {**env, watchdog.FAMILY: self._token}
         if over_socket:
             listener = socket.create_server(("127.0.0.1", 0))
             env["AGENT_PORT"] = str(listener.getsockname()[1])
@@ -73,6 +74,15 @@ class Session:
             **processes.DETACHED,
         )
         self.identity = processes.Identity.of(self._process.pid)
+        self._watchdog = subprocess.Popen(
+            python(watchdog.__name__, self.folder),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            **processes.DETACHED,
+        )
+        self._tell_watchdog(self._token)
         printed = _spawn(self._read, self._process.stdout)
         _spawn(self._watch, printed)
         if over_socket:
@@ -126,6 +136,8 @@ class Session:
                 self.remembered = exchange
             if not self.alive:
                 raise self._death()
+            # If we are killed, a launch of ours may still finish. Nobody would collect the rest.
+            self._tell_watchdog(0 if remember else seconds)
             self._send(exchange.request)
             return self.collect(deadline - time.monotonic(), exchange)
         finally:
@@ -163,7 +175,7 @@ class Session:
         if self.alive and not self.busy:
             self._send(f"{self._farewell}\n".encode())
             self._ended.wait(5)
-        family = processes.marked(_FAMILY, self._token)
+        family = processes.marked(watchdog.FAMILY, self._token)
         spared = spare()
         processes.kill([process for process in family if process.pid not in spared], 1.0)
         with suppress(psutil.Error, subprocess.TimeoutExpired):
@@ -197,6 +209,11 @@ class Session:
                 self._requests.write(data)
                 self._requests.flush()
 
+    def _tell_watchdog(self, line: object) -> None:
+        assert self._watchdog.stdin
+        with suppress(OSError, ValueError):
+            self._watchdog.stdin.write(f"{line}\n".encode())
+
     def _greet(self, requests: IO[bytes], preamble: bytes = b"") -> None:
         self._requests = requests
         self._send(preamble + self._greeting.request)
@@ -228,6 +245,8 @@ class Session:
 
     def _watch(self, printed: threading.Thread) -> None:
         self._process.wait()
+        with self._watchdog:
+            processes.kill_tree(self._watchdog.pid)
         printed.join(0.5)  # a run that the tool launched can hold the pipe open
         self._ended.set()
         self._exchange.over.set()

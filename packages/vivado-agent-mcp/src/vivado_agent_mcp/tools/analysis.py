@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from fpga_mcp_core import Action, Envelope, Toolbox, ToolError, names, text
+from vivado_agent_mcp import reading
 from vivado_agent_mcp.analysis import closure, comparison, fetching, listings
 from vivado_agent_mcp.constraints import ports, review
 from vivado_agent_mcp.flow import advice
@@ -227,6 +228,7 @@ def check_constraints(
     """
     if top_file:
         source = places.existing_file(top_file)
+        reading.source(source)  # or a file that is too large would seem to hold no unit
         last = next(reversed(ports.units([source])), "")
         unit = review.find_top(top or last, [source], {})
         found = review.review(unit, [places.existing_file(path) for path in constraints], [])

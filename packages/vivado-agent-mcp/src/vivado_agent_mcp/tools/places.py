@@ -32,9 +32,10 @@ RunName = Annotated[str, Field(description="Such as impl_1. Default: the project
 
 
 def absolute(path: str) -> Path:
+    """Links stay as typed, and so does a `~` that names no user."""
     if "\0" in path:
         raise ToolError("INVALID_ARGUMENTS", "A path cannot hold a NUL character.")
-    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (links stay as typed)
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
 def existing_file(path: str) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -217,7 +218,14 @@ def plot_waveform(
     )  # fmt: skip
     evidence = reply.evidence
     reply.images, reply.state_changed = [evidence.pop("png")], bool(output_path)
-    files.write_atomically(image, reply.images[0])
+    try:
+        files.write_atomically(image, reply.images[0])
+    except OSError as error:
+        trouble = f"Cannot write in {image.parent}: {error.strerror}. Give another output_path."
+        if output_path or viewer != "none":
+            raise ToolError("FILE_ERROR", trouble) from None
+        reply.summary += f" It is not saved. {trouble}"
+        return reply
     evidence["image_path"] = image
     if viewer != "none":
         files.write_atomically(view, evidence.pop("view"))
@@ -231,7 +239,8 @@ def plot_waveform(
 def _cached_plot() -> Path:
     folder = FOLDERS.cache / "plots"
     for old in sorted(folder.glob("*"), key=stored.modified, reverse=True)[_KEPT_PLOTS:]:
-        old.unlink(missing_ok=True)
+        with suppress(OSError):
+            old.unlink()
     return folder / f"{secrets.token_hex(4)}.png"
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from fpga_mcp_core import text
+from fpga_mcp_core import ToolError
+from vivado_agent_mcp import reading
 
 Facts = dict[str, str]
 
@@ -15,7 +16,9 @@ def describe(path: Path, most: int) -> dict[str, Any]:
     if not path.is_file():
         return {}
     try:
-        cells, addresses = parse(text.read_text(path))
+        cells, addresses = parse(reading.source(path))
+    except ToolError as error:
+        return {"problem": error.message}
     except (ValueError, LookupError, AttributeError, ElementTree.ParseError, RecursionError):
         return {"problem": "The file is damaged, or of a format that is not known."}
     return {

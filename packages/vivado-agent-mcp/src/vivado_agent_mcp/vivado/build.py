@@ -1,13 +1,13 @@
 """What one run, or one non-project flow, left on disk."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from fpga_mcp_core import text
-from vivado_agent_mcp import stored
+from vivado_agent_mcp import reading, stored
 from vivado_agent_mcp.reports.log import Log, Message
 from vivado_agent_mcp.vivado import logs, notes
 from vivado_agent_mcp.vivado.markers import POST_ROUTE, Markers
@@ -15,10 +15,11 @@ from vivado_agent_mcp.vivado.project import Project, Run
 from vivado_agent_mcp.vivado.state import RunState, of_log, of_run
 
 OUTPUTS = "outputs.json"
-_SOURCE_BYTES = 16 << 20
 _SOURCES = (".v", ".sv", ".vh", ".svh", ".h", ".inc", ".vhd", ".vhdl", ".xdc", ".sdc", ".tcl")
 
-_GENERATED = re.compile(r"\.(srcs|gen)/[^/]+/(ip|bd)/|/data/ip/|/ipshared/|/\.Xil/|/ipstatic/")
+_GENERATED = re.compile(
+    r"\.(srcs|gen)/[^/]+/(ip|bd)/|/data/ip/(xpm|xilinx)/|/ipshared/|/\.Xil/|/ipstatic/"
+)
 
 
 class Outputs(stored.Record):
@@ -164,7 +165,6 @@ def _tail(path: str, depth: int) -> str:
 
 def cited_lines(path: Path) -> list[str]:
     """The lines of a source that a log cites. A log cannot make us show any other kind of file."""
-    readable = path.suffix.lower() in _SOURCES and path.is_file()
-    return (
-        text.read_text(path).split("\n") if readable and path.stat().st_size < _SOURCE_BYTES else []
-    )
+    readable = path.suffix.lower() in _SOURCES and os.path.isfile(path)  # noqa: PTH113 (it never raises)
+    small = readable and path.stat().st_size <= reading.SOURCE_BYTES
+    return reading.source(path).split("\n") if small else []

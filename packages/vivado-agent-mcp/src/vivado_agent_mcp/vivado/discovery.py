@@ -1,5 +1,6 @@
 """Finding Vivado: by argument, `VIVADO_PATH`, `PATH`, then the usual install folders."""
 
+import os
 import re
 import shutil
 import string
@@ -54,7 +55,7 @@ def find(given: str = "", wanted: str = "") -> Install:
 
 def choose(given: str, wanted: str, env: Mapping[str, str], roots: Iterable[Path]) -> Install:
     if chosen := given or env.get("VIVADO_PATH", "").strip('"'):
-        path = Path(chosen).expanduser().absolute()
+        path = Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111 (it never raises)
         installs = [Install(path)] if path.is_file() else under(path)
         origin = "vivado_path" if given else "VIVADO_PATH"
         trouble = f"{origin} is {chosen}, where there is no Vivado."

@@ -8,13 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
-from fpga_mcp_core import text
-from vivado_agent_mcp import stored
+from fpga_mcp_core import ToolError, text
+from vivado_agent_mcp import reading, stored
 from vivado_agent_mcp.reports import header
 from vivado_agent_mcp.vivado.build import Build
 from vivado_agent_mcp.vivado.markers import POST_ROUTE
 
-REPORT_BYTES = 512 << 20
 _COPY_SECONDS = 10
 """Files copied together have dates this close, in any order."""
 
@@ -43,23 +42,43 @@ class FinalReports:
         """Where the report is, or else where it belongs."""
         build = self.build
         if not build.run and (found := self._by_content(kind)):
-            return found
+            return found[0]
         stem = f"{build.top}_{'methodology_drc' if kind == 'methodology' else kind}"
         if kind == "route_status":
             return build.folder / f"{stem}.rpt"
-        if POST_ROUTE in build.markers.steps_done and kind in ("timing_summary", "bus_skew"):
+        if self._follows_post_route(kind):
             return build.folder / f"{stem}_postroute_physopted.rpt"
         return build.folder / f"{stem}_routed.rpt"
 
     def read(self, kind: Kind, parse: Callable[[str], Parsed | None]) -> Report[Parsed]:
-        path = self.path(kind)
+        usual = self._read(kind, self.path(kind), parse)
+        if not (usual.absent and self.build.run):
+            return usual
+        others = (self._read(kind, path, parse) for path in self._named_otherwise(kind))
+        return next((it for it in others if it.content is not None), usual)
+
+    def _follows_post_route(self, kind: Kind) -> bool:
+        return POST_ROUTE in self.build.markers.steps_done and kind in (
+            "timing_summary",
+            "bus_skew",
+        )
+
+    def _named_otherwise(self, kind: Kind) -> list[Path]:
+        """Every report strategy but the default has names such as `route_report_drc_0.rpt`."""
+        step = "post_route_phys_opt" if self._follows_post_route(kind) else "route"
+        return [path for path in self._by_content(kind) if f"{step}_report_" in path.name]
+
+    def _read(
+        self, kind: Kind, path: Path, parse: Callable[[str], Parsed | None]
+    ) -> Report[Parsed]:
         if not self.build.is_routed:
             return Report(path, problem="The design is not routed yet.")
         if not path.is_file():
             return Report(path, problem=f"There is no {path.name}.", absent=True)
-        if path.stat().st_size > REPORT_BYTES:
-            return Report(path, problem=f"{path.name} is over {REPORT_BYTES >> 20} MB.")
-        content = text.read_text(path)
+        try:
+            content = reading.report(path)
+        except ToolError as error:
+            return Report(path, problem=error.message)
         parsed = parse(content)
         if parsed is None:
             return Report(path, problem=f"{path.name} is empty, cut short or of another kind.")
@@ -129,11 +148,11 @@ class FinalReports:
             moments += [_header(path).date for path in build.files("_utilization_placed.rpt")]
         return max(filter(None, moments), default=datetime.min)
 
-    def _by_content(self, kind: Kind) -> Path | None:
+    def _by_content(self, kind: Kind) -> list[Path]:
         if kind == "route_status":
             found = [path for path in self._headers if "Design Route Status" in _start(path)]
-            return max(found, key=stored.modified, default=None)
-        return next(iter(self.written_by(f"report_{kind}")), None)
+            return sorted(found, key=stored.modified, reverse=True)
+        return self.written_by(f"report_{kind}")
 
     def written_by(self, command: str) -> list[Path]:
         """Newest first, whatever a script has named them."""

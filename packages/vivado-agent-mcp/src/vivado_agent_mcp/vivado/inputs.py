@@ -13,24 +13,16 @@ from vivado_agent_mcp.vivado.project import FileSet, Project, Run, Source
 REWRITTEN_AT_LAUNCH = (".xci", ".xcix", ".bd")
 """Vivado updates these as it generates IP, so their hashes are taken after the launch."""
 
+_BLOCK_BYTES = 16 << 20
 _SCANNED = (
-    ".v",
-    ".sv",
-    ".vh",
-    ".svh",
-    ".h",
-    ".inc",
-    ".vhd",
-    ".vhdl",
-    ".tcl",
-    ".xdc",
-    ".xci",
-    ".bd",
-)
+    ".v", ".sv", ".vh", ".svh", ".h", ".inc", ".vhd", ".vhdl", ".tcl", ".xdc", ".xci", ".bd",
+)  # fmt: skip
 _MENTIONS = (
     re.compile(r'`include\s*"([^"\n]+)"'),
     re.compile(r'[">]([^"<>\n]{1,260}\.(?:mem|hex|mif|coe|dat|data|txt|bin|init|elf))["<]', re.I),
-    re.compile(r"^\s*(?:source|read_xdc)\b[^\n#]*?([^\s\]\"{}$]+\.(?:tcl|xdc))", re.MULTILINE),
+    re.compile(
+        r"^[ \t]*(?:source|read_xdc)\b[^\n#]{0,500}?([^\s\]\"{}$]{1,260}\.(?i:tcl|xdc))", re.M
+    ),
 )
 _MEMORY = ("MEM", "MIF", "COE", "DAT", "HEX", "DATA")
 _PAPERS = ("TXT", "MD", "PDF", "WCFG")  # they count only where a source names them
@@ -76,8 +68,7 @@ def with_mentions(paths: Iterable[Path], folders: list[Path]) -> list[Path]:
     for path in found:
         if path.suffix.lower() not in _SCANNED or not path.is_file():
             continue
-        content = text.read_text(path)
-        for name in {name for pattern in _MENTIONS for name in pattern.findall(content)}:
+        for name in _mentioned(path):
             # Tcl often writes `$folder/name.tcl`, which leaves a leading slash here.
             places = (
                 it / part for it in (path.parent, *folders) for part in (name, name.lstrip("/"))
@@ -87,6 +78,16 @@ def with_mentions(paths: Iterable[Path], folders: list[Path]) -> list[Path]:
                 known.add(place)
                 found.append(place)
     return found
+
+
+def _mentioned(path: Path) -> set[str]:
+    """In blocks, since a netlist can be far larger than any source."""
+    names: set[str] = set()
+    with path.open("rb") as file:
+        size = min(path.stat().st_size, _BLOCK_BYTES)
+        while content := text.decode(file.read(size) + file.readline(4096)):
+            names.update(name for pattern in _MENTIONS for name in pattern.findall(content))
+    return names
 
 
 def _is_generated(path: Path) -> bool:

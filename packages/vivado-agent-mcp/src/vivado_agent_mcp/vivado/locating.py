@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from fpga_mcp_core import Action, ToolError, names, text
+from fpga_mcp_core import Action, ToolError, names
+from vivado_agent_mcp import reading
 
 DEPTH = 6
 FOLDERS = 5000
@@ -72,6 +73,6 @@ def build_scripts(folder: Path) -> list[Path]:
         script
         for script in files_under(folder, ".tcl")
         if script.is_file()
-        and script.stat().st_size < 8 << 20
-        and _MAKES_A_DESIGN.search(text.read_text(script))
+        and script.stat().st_size <= reading.SOURCE_BYTES
+        and _MAKES_A_DESIGN.search(reading.source(script))
     ]

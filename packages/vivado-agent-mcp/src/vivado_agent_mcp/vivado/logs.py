@@ -5,7 +5,7 @@ from functools import lru_cache
 from io import BufferedReader
 from pathlib import Path
 
-from fpga_mcp_core import text
+from vivado_agent_mcp import reading
 from vivado_agent_mcp.reports.log import Log
 
 BLOCK_BYTES = 1 << 18
@@ -33,7 +33,7 @@ class _Follower:
             file.seek(0)
             if file.read(2) in (b"\xff\xfe", b"\xfe\xff"):  # PowerShell's `>`
                 self.forget()
-                self.log.feed(text.read_text(path).encode())
+                self.log.feed(reading.report(path).encode())
             else:
                 self._read_on(file)
                 self.witness = self._witness(file)

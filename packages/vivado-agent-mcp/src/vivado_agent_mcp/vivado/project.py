@@ -9,9 +9,8 @@ from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from fpga_mcp_core import ToolError, names, text
-
-XML_BYTES = 64 << 20
+from fpga_mcp_core import ToolError, names
+from vivado_agent_mcp import reading
 
 _LANGUAGES = {
     ".vhd": "VHDL", ".vhdl": "VHDL", ".v": "Verilog", ".sv": "SVerilog", ".vh": "VHeader",
@@ -240,7 +239,7 @@ def read(path: Path) -> Project:
 
 @lru_cache(maxsize=8)
 def _read(path: Path, _changed: int, _size: int) -> Project:
-    content = _xml_text(path)
+    content = reading.source(path).lstrip()
     root = _xml(path, content, "Project")
     if release := re.search(r"Product Version: Vivado v(\d[\w.]*)", content[:2000]):
         root.set("Release", release[1])
@@ -248,13 +247,7 @@ def _read(path: Path, _changed: int, _size: int) -> Project:
 
 
 def read_xml(path: Path, tag: str) -> Element:
-    return _xml(path, _xml_text(path), tag)
-
-
-def _xml_text(path: Path) -> str:
-    if path.stat().st_size > XML_BYTES:
-        raise _damaged(path, f"it is over {XML_BYTES >> 20} MB")
-    return text.read_text(path).lstrip()
+    return _xml(path, reading.source(path).lstrip(), tag)
 
 
 def _xml(path: Path, content: str, tag: str) -> Element:

@@ -147,7 +147,7 @@ class _Worker:
             "WAVE_TOO_LARGE",
             f"Answering from {names.listed([path.name for path in question.files])} needs more "
             f"than the limit of {self.megabytes} MB. Dump fewer signals or less time, or raise "
-            f"wave_memory_megabytes in {settings.FOLDERS.config / 'config.toml'}.",
+            f"wave_memory_megabytes in {settings.path()}.",
         )
 
 

@@ -27,6 +27,7 @@ from vivado_agent_mcp.waves.queries import Answer
 from vivado_agent_mcp.waves.readers import Reader, layout
 
 _OPEN_DUMPS = 3
+_FILE_ADVICE = "Check that you may read the dump, and that TMPDIR has room for a copy of it."
 _TIME_GOES_BACK = re.compile(rb"time decreased from \d+ to \d+")
 
 
@@ -48,7 +49,7 @@ class Worker:
             except WaveError as error:
                 reply = error
             except OSError as error:
-                reply = WaveError("FILE_ERROR", f"{error}. Check that you may read the dump.")
+                reply = WaveError("FILE_ERROR", f"{error}. {_FILE_ADVICE}")
             except Exception as error:
                 place = traceback.format_exc(-1).splitlines()[1].strip()
                 message = f"The waveform query failed unexpectedly ({error!r}; {place})."

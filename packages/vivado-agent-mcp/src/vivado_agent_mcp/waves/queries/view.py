@@ -41,7 +41,8 @@ def answer(
 
 
 def _expand(dump: Dump, name: str) -> list[str]:
-    return [s.name for s in dump.select([name])] if "*" in name or "?" in name else [name]
+    is_glob = ("*" in name or "?" in name) and name not in dump.index.named
+    return [s.name for s in dump.select([name])] if is_glob else [name]
 
 
 def _outermost(dump: Dump) -> list[str]:

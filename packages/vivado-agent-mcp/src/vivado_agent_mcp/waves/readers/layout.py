@@ -1,11 +1,13 @@
 """Facts that the libraries do not give, read from a dump's own bytes."""
 
 import mmap
+import os
 import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from vivado_agent_mcp.waves.errors import WaveError, damaged
@@ -14,6 +16,7 @@ from vivado_agent_mcp.waves.index import SELECT
 Bytes = bytes | mmap.mmap
 
 _BOM = b"\xef\xbb\xbf"
+_UTF_16 = (b"\xff\xfe", b"\xfe\xff")  # as PowerShell's `>` writes
 _STAMP = re.compile(rb"#(\d{1,19})(?!\S)")
 _DECLARATION = re.compile(
     rb"\$scope\s+\S+\s+(?P<scope>\S*?)\s*\$end|\$(?P<up>upscope)"
@@ -39,6 +42,8 @@ def format_of(path: Path) -> str:
         return "GHW"
     if head.startswith((b"\0\0\0\0\0\0\0\x01\x49", b"\xfe\0")):
         return "FST"
+    if head.startswith(_UTF_16):
+        head = head.decode("utf-16", "replace").encode()
     if head.removeprefix(_BOM).lstrip().startswith(b"$"):
         return "VCD"
     advice = {
@@ -71,23 +76,35 @@ def whole_length(data: Bytes) -> int:
 
 
 class Vcd:
-    """A VCD that a library can read: if need be, a copy without the BOM or the cut last line."""
+    """A VCD that a library can read: if need be, a copy in plain UTF-8 without a cut last line."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        with mapped(path) as data:
+        self.path = self._original = path
+        with path.open("rb") as file:
+            head = file.read(3)
+        if head.startswith((_BOM, *_UTF_16)):
+            encoding = "utf-8-sig" if head == _BOM else "utf-16"
+            with (
+                path.open(encoding=encoding, errors="replace") as original,
+                self._copy.open("w", encoding="utf-8", newline="\n") as copy,
+            ):
+                shutil.copyfileobj(original, copy)
+            self.path = self._copy
+        with mapped(self.path) as data:
             if data.find(b"$enddefinitions") < 0:
                 raise damaged(path, "it stops inside its list of signals")
-            start, length = len(_BOM) * (data[:3] == _BOM), whole_length(data)
+            length = whole_length(data)
             self.truncated = length < len(data)
             self.end = last_stamp(data, length)
-        if start or self.truncated:
-            self._folder = tempfile.TemporaryDirectory()
-            self.path = Path(self._folder.name, path.name)
-            with path.open("rb") as original, self.path.open("wb") as copy:
-                original.seek(start)
-                shutil.copyfileobj(original, copy)
-                copy.truncate(length - start)
+        if self.truncated:
+            if self.path == path:
+                self.path = Path(shutil.copyfile(path, self._copy))
+            os.truncate(self.path, length)
+
+    @cached_property
+    def _copy(self) -> Path:
+        self._folder = tempfile.TemporaryDirectory()
+        return Path(self._folder.name, self._original.name)
 
     def pauses(self) -> list[int]:
         with mapped(self.path) as data:

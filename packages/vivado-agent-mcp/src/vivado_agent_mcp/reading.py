@@ -1,0 +1,31 @@
+"""Reading a user's file whole, up to the size that its kind may have."""
+
+from pathlib import Path
+
+from fpga_mcp_core import ToolError, text
+
+SOURCE_BYTES = 64 << 20
+"""HDL, constraints, scripts, file lists, projects, IP and block designs."""
+REPORT_BYTES = 512 << 20
+
+
+def require_file(path: Path) -> Path:
+    """A device or a pipe may never end."""
+    if path.exists() and not path.is_file():
+        raise ToolError("NOT_A_FILE", f"{path} is not an ordinary file. Name one that is.")
+    return path
+
+
+def source(path: Path) -> str:
+    return _whole(path, SOURCE_BYTES)
+
+
+def report(path: Path) -> str:
+    return _whole(path, REPORT_BYTES)
+
+
+def _whole(path: Path, most: int) -> str:
+    if require_file(path).stat().st_size > most:
+        message = f"{path} is over the limit of {most >> 20} MB. Split it, or name another file."
+        raise ToolError("FILE_TOO_LARGE", message)
+    return text.read_text(path)
