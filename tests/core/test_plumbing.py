@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from fpga_mcp_core import ToolError, files, logs, names, settings, text
 from fpga_mcp_core.folders import Folders
+from fpga_mcp_core.hosts.document import Document
 
 CODE = "always @(posedge clk) if (rst) count <= 0; else count <= count + 1;\n"
 
@@ -23,6 +24,9 @@ CODE = "always @(posedge clk) if (rst) count <= 0; else count <= count + 1;\n"
         ("// 复位信号,低电平有效", "gbk"),
         ("ERROR: cannot open D:/数字电路/实验一/top.v", "gbk"),
         ("// 时钟", "gbk"),
+        ("// 非同步重置，避免亞穩態的產生", "big5"),
+        ("// 非同期リセット、クロックの立ち上がり", "euc-jp"),
+        ("// 非同期リセット、クロックの立ち上がり", "shift-jis"),
         ("// 时钟", "utf-8-sig"),
         ("// 时钟", "utf-16"),
     ],
@@ -30,6 +34,12 @@ CODE = "always @(posedge clk) if (rst) count <= 0; else count <= count + 1;\n"
 def test_files_decode_as_saved(words, encoding, padding):
     clean = f"{CODE * padding}{words}\n{CODE * padding * 2}"
     assert text.decode(clean.replace("\n", "\r\n").encode(encoding)) == clean
+
+
+def test_a_stray_byte_does_not_garble_the_rest():
+    assert text.decode("// 异步复位同步释放\n".encode() + b"// \xa9 2020") == (
+        "// 异步复位同步释放\n// \ufffd 2020"
+    )
 
 
 @given(st.binary().filter(lambda data: b"\0" not in data))
@@ -40,6 +50,12 @@ def test_decoding_keeps_line_numbers(data):
 def test_cr_ends_lines_only_where_nothing_else_does():
     assert text.decode(b"a\rb\r") == "a\nb\n"
     assert text.decode(b"a\rb\r\n") == "a\rb\n"
+
+
+@pytest.mark.parametrize("written", ["{ , }", "[" * 100_000], ids=["lone comma", "deep"])
+def test_a_hosts_broken_json_is_refused(written):
+    with pytest.raises(ToolError, match="cannot be parsed"):
+        Document(Path("mcp.json"), written).table("servers")
 
 
 def test_an_unknown_name_offers_real_ones():

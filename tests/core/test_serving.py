@@ -66,6 +66,14 @@ def test_every_failure_is_an_envelope(toy, tool, arguments, code, says):
     assert toy.call("greet", name="again")["ok"]
 
 
+def test_a_name_that_is_not_utf8_is_escaped(toy, tmp_path):
+    shown = r"caf\udce9.vhd"
+    result = toy.result("misbehave", how="name a file")
+    assert (result.content[0].text, result.structured_content["summary"]) == (shown, shown)
+    assert result.structured_content["evidence"] == {shown: [shown]}
+    assert run(tmp_path, "misbehave", "name a file").stdout == f"{shown}\n"
+
+
 def test_cancelling_stops_the_tool_and_spares_the_server(tmp_path):
     witness, working = tmp_path / "stopped", threading.Event()
 

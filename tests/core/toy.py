@@ -35,6 +35,9 @@ def misbehave(how: Annotated[str, Field(description="The fault.")]) -> Envelope:
         raise ToolError("REFUSED", "No.")
     if how == "crash":
         raise KeyError("lost")
+    if how == "name a file":
+        name = b"caf\xe9.vhd".decode(errors="surrogateescape")
+        return Envelope(summary=name, evidence={name: [Path(name)]}, markdown=name)
     if how == "hang":
         time.sleep(60)
     if how == "print":

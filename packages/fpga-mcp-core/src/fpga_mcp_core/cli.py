@@ -166,7 +166,7 @@ def _command(program: Program, tool: Tool) -> Any:
 
 def finish(reply: Envelope, as_json: bool) -> None:
     if as_json:
-        typer.echo(reply.model_dump_json().encode())
+        typer.echo(reply.as_json().encode())
     elif text := readable.render(reply):
         typer.echo(text, err=not reply.ok)
     raise typer.Exit(reply.exit_code or int(not reply.ok))

@@ -1,9 +1,11 @@
 """The one result that every tool returns, errors included."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import PydanticSerializationError, to_json
 
 # Written out because some hosts break on the `$ref` that pydantic would generate.
 SCHEMA: dict[str, Any] = {
@@ -48,6 +50,23 @@ class Envelope(BaseModel):
     """PNG pictures, sent as image content."""
     exit_code: int = Field(default=0, exclude=True)
     """For the command line, where a result that is not `ok` exits with at least 1."""
+
+    def as_json(self) -> str:
+        try:
+            return self.model_dump_json()
+        except PydanticSerializationError:  # Rare, and looking first would slow every reply.
+            return to_json(printable(self.model_dump())).decode()
+
+
+def printable(value: Any) -> Any:
+    """With escapes for the bytes of a file's name that are not UTF-8, which JSON cannot carry."""
+    if isinstance(value, dict):
+        return {printable(key): printable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [printable(item) for item in value]
+    if isinstance(value, str | PurePath):
+        return str(value).encode(errors="backslashreplace").decode()
+    return value
 
 
 class ToolError(Exception):

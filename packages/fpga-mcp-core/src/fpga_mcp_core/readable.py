@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from typing import Any
 
 from fpga_mcp_core.call import Progress
-from fpga_mcp_core.envelope import Envelope
+from fpga_mcp_core.envelope import Envelope, printable
 
 _WIDTH = 100
 
 
 def render(reply: Envelope) -> str:
     if reply.markdown:
-        return reply.markdown
-    plain = json.loads(reply.model_dump_json())
-    lines = [reply.summary if reply.ok else f"{reply.error_code}: {reply.summary}"]
+        return str(printable(reply.markdown))
+    plain = json.loads(reply.as_json())
+    lines = [plain["summary"] if reply.ok else f"{reply.error_code}: {plain['summary']}"]
     lines += _outline(plain["evidence"], "  ")
     for action in plain["recommended_actions"]:
         given = ", ".join(f"{name}={value!r}" for name, value in action["arguments"].items())

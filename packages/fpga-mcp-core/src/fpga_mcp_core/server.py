@@ -67,13 +67,14 @@ def describe(tool: Tool) -> types.Tool:
 
 
 def _result(reply: Envelope) -> types.CallToolResult:
-    json = reply.model_dump_json()
+    json = reply.as_json()
     pictures = [
         types.ImageContent(type="image", data=base64.b64encode(png).decode(), mime_type="image/png")
         for png in reply.images
     ]
+    text = envelope.printable(reply.markdown) or json
     return types.CallToolResult(
-        content=[types.TextContent(type="text", text=reply.markdown or json), *pictures],
+        content=[types.TextContent(type="text", text=text), *pictures],
         structured_content=from_json(json),
         is_error=not reply.ok,
     )
@@ -153,7 +154,7 @@ class _Face:
     ) -> types.ReadResourceResult:
         for template, reader in self._resources.items():
             if (arguments := UriTemplate.parse(template).match(request.uri)) is not None:
-                json = (await self._run(context, reader, arguments)).model_dump_json()
+                json = (await self._run(context, reader, arguments)).as_json()
                 content = types.TextResourceContents(uri=request.uri, text=json, mime_type=_JSON)
                 return types.ReadResourceResult(contents=[content])
         error = names.unknown("resource", request.uri, self._resources, self._name)

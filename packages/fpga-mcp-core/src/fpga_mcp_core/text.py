@@ -2,14 +2,25 @@
 
 from pathlib import Path
 
-_ENCODINGS = ["utf-8", "utf-16", "gb18030", "cp1252", "cp932", "cp949", "cp1251"]
+_ENCODINGS = [
+    "utf-8",
+    "utf-16",
+    "gb18030",
+    "cp1252",
+    "big5hkscs",
+    "cp932",
+    "euc_jis_2004",
+    "cp949",
+    "cp1251",
+]
 
 
 def decode(data: bytes) -> str:
     """Text without a BOM and with `\\n` line ends. Never fails, and keeps line numbers."""
-    try:
-        text = data.decode()
-    except UnicodeDecodeError:
+    text = data.decode(errors="replace")
+    # A few bytes pasted in from another encoding leave a file UTF-8.
+    bad = text.count("\ufffd") - data.count("\ufffd".encode())
+    if bad and len(text) - len(text.encode("ascii", "ignore")) < 5 * bad:
         from chardet import detect
 
         # Code is nearly all ASCII, which would drown the few words that tell encodings apart.

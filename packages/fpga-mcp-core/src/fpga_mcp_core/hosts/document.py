@@ -44,7 +44,7 @@ class Document:
                 found = found.get(key, {}) if isinstance(found, dict) else None
             if not isinstance(found, dict):
                 raise ValueError(f"expected a table of settings at {'.'.join(keys)}")
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             advice = "Correct it, or use --print and add the entry yourself."
             message = (
                 f"{self.path} is left as it is, because it cannot be parsed: {error}. {advice}"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*[\s\S]*?\*/)")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[}}\]])")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|[{{\[]\s*,|(,)(?=\s*[}}\]])")
 _PUNCTUATION = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
