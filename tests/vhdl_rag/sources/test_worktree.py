@@ -73,3 +73,7 @@ def test_exclude_patterns(pattern, path, excluded):
 @pytest.mark.parametrize("url", ["https://me:p@ss/word@host/x.git", "https://host/x.git?token=1"])
 def test_urls_lose_their_credentials(url):
     assert redact(f"fatal: '{url}' failed") == "fatal: 'https://host/x.git' failed"
+
+
+def test_a_local_url_has_no_credentials_to_lose():
+    assert redact("file:///ci/job@2/ip.git") == "file:///ci/job@2/ip.git"

@@ -23,7 +23,7 @@ _NO_PROMPTS = {
 }
 # A hook or a rebase that starts us exports these, and they would override the folder we name.
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
-_USERINFO = re.compile(r"(?<=://)[^\s]*@")
+_USERINFO = re.compile(r"(?<=://)(?!/)[^\s]*@")  # `file:///job@2` has no user
 _QUERY = re.compile(r"(://[^\s?]*)\?[^\s'\"]*")
 
 _running: set[int] = set()
