@@ -51,3 +51,62 @@ def test_declaration_and_drivers(design, name, kind, place, driven_at):
 @pytest.mark.parametrize("name", ["top.FAST", "top.product0"])
 def test_no_guess_at_a_name_that_is_not_the_modules(design, name):
     assert not design.find(name).evidence["resolved"]
+
+
+def test_each_branch_may_end_the_list_of_ports():
+    text = """module m (input clk,
+        `ifdef A
+          output a
+        `elsif B
+          output b
+        `else
+          output c
+        `endif
+        ); endmodule"""
+    ports = Memory({"m.v": text}).describe("m").evidence["ports"]
+    assert [(port["name"], port.get("ifdef")) for port in ports] == [
+        ("clk", None),
+        ("a", "A"),
+        ("b", "!A && B"),
+        ("c", "!A && !B"),
+    ]
+
+
+def test_branches_that_cannot_follow_each_other_both_count():
+    text = """module m (
+        `ifdef A
+          input a,
+        `else
+          input b,
+        `endif
+          output q);
+        `ifdef A
+          fast u (
+        `else
+          slow u (
+        `endif
+          .o(q));
+        endmodule"""
+    library = Memory({"m.v": text})
+    assert [port["name"] for port in library.describe("m").evidence["ports"]] == ["a", "b", "q"]
+    assert [each["unit"] for each in library.tree("m").evidence["tree"][0]["children"]] == [
+        "fast",
+        "slow",
+    ]
+
+
+def test_a_macro_may_name_a_module_or_be_a_branch_of_a_generate():
+    text = """module m;
+        `MEMORY #(.W(8)) ram (.clk(clk));
+        `HARD(8) else `HARD(16)
+        else begin : plain
+          soft_ram u ();
+        end
+        case (KIND) 1, 2: one v (); default: other w (); endcase
+        endmodule"""
+    children = Memory({"m.v": text}).tree("m").evidence["tree"][0]["children"]
+    assert [(each["instance"], each["unit"]) for each in children[:2]] == [
+        ("ram", "`MEMORY"),
+        ("plain.u", "soft_ram"),
+    ]
+    assert [each["generate"] for each in children[2:]] == ["case KIND: 1, 2", "case KIND: default"]

@@ -284,3 +284,13 @@ def test_an_unused_unit_is_in_the_library_of_its_neighbours():
         }
     )
     assert [library.describe(n).evidence["library"] for n in ("large", "top")] == ["fifo", "work"]
+
+
+def test_a_unit_whose_name_is_not_typed_yet_is_none():
+    library = Memory({"a.vhd": "entity is\nend entity;\nentity b is\nend;", "a.v": "module (a);"})
+    assert [top["name"] for top in library.tree().evidence["tops"]] == ["b"]
+
+
+def test_spaces_inside_a_target_do_not_hide_its_driver():
+    library = Memory({"m.sv": "module m;\npair q [2];\nassign q [0].low = 1;\nendmodule"})
+    assert where(library.find("m.q").evidence["drivers"]) == [("m.sv", 3)]

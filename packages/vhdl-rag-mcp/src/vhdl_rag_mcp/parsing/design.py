@@ -57,7 +57,7 @@ class Instance:
 
 
 class Use(NamedTuple):
-    """A package or context. The library of an included file is `INCLUDE`."""
+    """A package or context. `INCLUDE` and `INTERFACE` stand for the library of other things."""
 
     library: str
     name: str
@@ -67,6 +67,8 @@ class Use(NamedTuple):
 
 
 INCLUDE = "`include"
+INTERFACE = "`interface"
+"""A port's type. At line 0 it has no modport, and so may as well be a `typedef`."""
 
 
 @dataclass(slots=True, eq=False)
@@ -99,11 +101,12 @@ class Scope:
         return inner
 
     def take_in(self, other: "Scope") -> None:
-        """The signals and assignments that only another reading of the same lines has found."""
+        """What only another reading of the same lines has found."""
         pending = [(self, other)]
         for ours, theirs in pending:
-            known = {each.name for each in ours.declarations}
-            ours.declarations += [d for d in theirs.declared("signal") if d.name not in known]
+            ours.declarations = _interleaved(ours.declarations, theirs.declarations)
+            placed = {(each.label, each.line) for each in ours.instances}
+            ours.instances += [i for i in theirs.instances if (i.label, i.line) not in placed]
             ours.assignments = list(dict.fromkeys(ours.assignments + theirs.assignments))
             twins = {(each.kind, each.name, each.line): each for each in ours.scopes}
             for inner in theirs.scopes:
@@ -137,3 +140,16 @@ class Scope:
             for instance in scope.instances:
                 if instance.label:
                     yield instance.label, instance.line, "instance"
+
+
+def _interleaved(ours: list[Declaration], theirs: list[Declaration]) -> list[Declaration]:
+    """Each that we lack goes before the next that we share, since the order of ports matters."""
+    known = {(each.name, each.line) for each in ours}
+    before: dict[tuple[str, int], list[Declaration]] = {}
+    lacking: list[Declaration] = []
+    for each in theirs:
+        if (each.name, each.line) in known:
+            before[each.name, each.line], lacking = lacking, []
+        else:
+            lacking.append(each)
+    return [d for each in ours for d in (*before.pop((each.name, each.line), ()), each)] + lacking

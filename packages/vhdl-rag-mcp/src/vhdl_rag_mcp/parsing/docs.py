@@ -32,7 +32,8 @@ class _Heading(NamedTuple):
 
 def fill(parsed: Parsed, pages: list[str] | None = None) -> None:
     lines = parsed.text.split("\n")
-    headings = list(_HEADINGS.get(parsed.language, _text_headings)(lines))
+    tidy = [line.replace("\xa0", " ").rstrip() for line in lines]
+    headings = list(_HEADINGS.get(parsed.language, _text_headings)(tidy))
     sections = list(_sections(headings, len(lines)))
     cutter = Cutter(lines, lines, tiny=_HEADING_ALONE)
     ends = list(accumulate(page.count("\n") + 1 for page in pages or [parsed.text]))

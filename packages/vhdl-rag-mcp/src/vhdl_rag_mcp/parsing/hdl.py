@@ -17,7 +17,8 @@ _BULKY = 200_000
 """Characters. A generated file beyond this would outweigh all that people wrote."""
 _INTERFACE_LINES = 400
 _PACKAGE_PREFIX = re.compile(r"\b(\w++)\s*::")
-_WORK_PREFIX = re.compile(r"(?i)(?<!entity )\bwork\.(\w+)\.")
+_LIBRARIES = re.compile(r"(?i)\blibrary\s++([\w\s,]++)")
+_LIBRARY_PREFIX = re.compile(r"\b(\w++)\.(\w++)\.")
 
 
 def fill(parsed: Parsed, language_server: "LanguageServer | None") -> None:
@@ -61,7 +62,7 @@ def _read(language: str, layers: lexing.Layers, thorough: bool) -> tuple[Node, S
     else:
         root, is_one_way = _verilog_tree(layers.code)
         file = verilog.read(root, thorough)
-        if thorough and is_one_way:
+        if is_one_way:
             other = syntax.tree("systemverilog", macros.without_directives(layers.code, "default"))
             file.take_in(verilog.read(other, thorough))
     if root.has_error or (language != "vhdl" and "`els" in layers.bare):
@@ -87,10 +88,13 @@ def _verilog_tree(code: str) -> tuple[Node, bool]:
 
 def _selected_packages(language: str, bare: str) -> list[Use]:
     """Any expression can name a package: `pkg::WIDTH`, `work.pkg.WIDTH`."""
-    library, mark = ("work", _WORK_PREFIX) if language == "vhdl" else ("", _PACKAGE_PREFIX)
-    hint = "work." if library else "::"
-    lines = "\n".join(line for line in bare.split("\n") if hint in line) if hint in bare else ""
-    return [Use(library, name, 0) for name in dict.fromkeys(mark.findall(lines))]
+    is_vhdl = language == "vhdl"
+    lines = "\n".join(line for line in bare.split("\n") if ("." if is_vhdl else "::") in line)
+    if not is_vhdl:
+        return [Use("", name, 0) for name in dict.fromkeys(_PACKAGE_PREFIX.findall(lines))]
+    libraries = {"work", *re.findall(r"\w+", " ".join(_LIBRARIES.findall(bare)).lower())}
+    prefixes = dict.fromkeys(_LIBRARY_PREFIX.findall(lines))
+    return [Use(library, name, 0) for library, name in prefixes if library.lower() in libraries]
 
 
 def _fill_abridged(parsed: Parsed, layers: lexing.Layers) -> None:

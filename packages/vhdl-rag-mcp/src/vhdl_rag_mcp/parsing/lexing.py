@@ -1,6 +1,7 @@
 """Telling code from comments and strings, line by line, without a grammar."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -117,6 +118,14 @@ def separate(text: str, words: Lexicon) -> Layers:
             code[at] = bare[at] = gap
             prose[at] = aside
     return Layers("".join(code), "".join(bare), "".join(prose))
+
+
+def numbered(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each match, with the line on which it starts."""
+    line, at = 1, 0
+    for found in pattern.finditer(text):
+        line, at = line + text.count("\n", at, found.start()), found.start()
+        yield line, found
 
 
 def plain(comment: str) -> str:

@@ -5,10 +5,10 @@ Nobody has told us which macros are defined, so every branch of an `ifdef` count
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vhdl_rag_mcp.parsing.design import INCLUDE, Declaration, Use
+from vhdl_rag_mcp.parsing.lexing import numbered
 
 _DIRECTIVE = re.compile(
     r"`(?:define[ \t]+(?P<define>\w+)(?:.*\\[ \t]*\n)*.*"
@@ -20,13 +20,17 @@ _DIRECTIVE = re.compile(
 _ARGUMENTS = re.compile(r"[ \t]*\(")
 _PARENTHESIS = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[()]')
 _LINE_END = re.compile(r"[ \t]*(;|$)", re.MULTILINE)
+_BEFORE_ELSE = re.compile(r"\s++else\b")
+_INSTANCE = re.compile(r"\s*+#\s*+\(\s*+\.|\s++\w++\s*+\(\s*+\.")
+_LIST_ITEM = re.compile(r"\s*+(?:(?:input|output|inout|parameter|localparam)\b|\.\w)")
 _LONGEST_LIST = 100_000
+_MOST_CONDITIONS = 32
 
 
-def closing(code: str, opening: int) -> int:
-    """The offset after the parenthesis that closes the one at `opening`, or 0."""
+def closing(code: str, opening: int, end: int) -> int:
+    """The offset after the parenthesis that closes the one at `opening` before `end`, or 0."""
     depth = 0
-    for found in _PARENTHESIS.finditer(code, opening, opening + _LONGEST_LIST):
+    for found in _PARENTHESIS.finditer(code, opening, end):
         depth += (found[0] == "(") - (found[0] == ")")
         if not depth:
             return found.end()
@@ -40,31 +44,60 @@ def without_directives(code: str, branches: Literal["all", "first", "default"] =
     the first, or the one that counts when no macro is defined.
     """
     kept: list[str] = []
-    taken: list[bool] = []
-    at, previous, balanced = 0, ";", True
+    taken = [_Choice(True, True)]
+    at, previous, balanced, depth = 0, ";", True, 0
     while found := _DIRECTIVE.search(code, at):
         before, end, filler = code[at : found.start()], found.end(), " "
         previous = before.rstrip()[-1:] or previous
+        _, semicolon, statement = before.rpartition(";")
+        depth = (0 if semicolon else depth) + statement.count("(") - statement.count(")")
+        branch = found["branch"] or found["end"]
         if found["macro"]:
             if balanced and (arguments := _ARGUMENTS.match(code, end)):
-                balanced = bool(closed := closing(code, arguments.end() - 1))
+                balanced = bool(closed := closing(code, arguments.end() - 1, end + _LONGEST_LIST))
                 end = closed or end
-            ending = _LINE_END.match(code, end)
-            if ending and (previous.isalnum() or previous in ";)_") and _starts_line(before, at):
-                filler, previous = " " if ending[1] else ";", ";"
-            else:
-                filler, previous = f"`{found['macro']}", "`"
+            opens = (previous.isalnum() or previous in ";)_") and _starts_line(before, at)
+            filler = _stand_in(found["macro"], code, end, opens or before.split()[-1:] == ["else"])
+            previous = "`" if "`" in filler else ";"
+        elif (
+            branches == "all" and branch in ("else", "elsif") and depth > 0 and previous not in ",("
+        ):
+            # Each branch may hold the last of a list of ports, which has no comma.
+            filler = "," if _LIST_ITEM.match(code, end) else " "
         left_out = "\n" * code.count("\n", found.start(), end)
-        kept += [before, filler, left_out] if all(taken) else ["\n" * before.count("\n"), left_out]
-        if branches != "all" and (branch := found["branch"] or found["end"]):
-            if branch.startswith("if"):
-                taken.append(branches == "first" or branch == "ifndef")
-            elif branch == "endif":
-                del taken[-1:]
-            else:
-                taken[-1:] = [branches == "default" and branch == "else" and not all(taken[-1:])]
+        kept += [before, filler] if taken[-1].counts else ["\n" * before.count("\n")]
+        kept.append(left_out)
+        if branch and branches != "all":
+            _choose(taken, branch, branches == "first")
         at = end
     return "".join([*kept, code[at:]])
+
+
+def _stand_in(macro: str, code: str, end: int, opens_statement: bool) -> str:
+    """What the grammar should see of a macro that ends at `end`."""
+    if opens_statement and _INSTANCE.match(code, end):
+        return f"\\`{macro} "  # a module's name, as an escaped identifier
+    if opens_statement and _BEFORE_ELSE.match(code, end):
+        return "if (1) begin end"
+    if opens_statement and (ending := _LINE_END.match(code, end)):
+        return " " if ending[1] else ";"
+    return f"`{macro}"
+
+
+class _Choice(NamedTuple):
+    counts: bool
+    is_settled: bool
+    """No later branch of this `ifdef` can count."""
+
+
+def _choose(taken: list[_Choice], branch: str, first: bool) -> None:
+    if branch.startswith("if"):
+        counts = taken[-1].counts and (first or branch == "ifndef")
+        taken.append(_Choice(counts, counts or not taken[-1].counts))
+    elif len(taken) > 1:
+        is_settled = taken.pop().is_settled
+        if branch != "endif":
+            taken.append(_Choice(branch == "else" and not is_settled, is_settled))
 
 
 def _starts_line(before: str, at: int) -> bool:
@@ -72,15 +105,8 @@ def _starts_line(before: str, at: int) -> bool:
     return bool(newline or not at) and not indent.strip()
 
 
-def _directives(code: str) -> Iterator[tuple[int, re.Match[str]]]:
-    line, at = 1, 0
-    for found in _DIRECTIVE.finditer(code):
-        line, at = line + code.count("\n", at, found.start()), found.start()
-        yield line, found
-
-
 def defined_and_included(code: str) -> tuple[list[Declaration], list[Use]]:
-    found = list(_directives(code))
+    found = list(numbered(_DIRECTIVE, code))
     return (
         [Declaration(each["define"], "macro", line) for line, each in found if each["define"]],
         [Use(INCLUDE, each["include"], line) for line, each in found if each["include"]],
@@ -97,19 +123,21 @@ class Branches:
 
     def __init__(self, code: str, first: int) -> None:
         self._lines, self._conditions = [0], [list[str]()]
-        nested: list[list[str]] = []
-        for line, found in _directives(code):
+        outer: list[list[str]] = []
+        for line, found in numbered(_DIRECTIVE, code):
             if line < first or not (word := found["branch"] or found["end"]):
                 continue
+            now = self._conditions[-1]
             if word in ("ifdef", "ifndef"):
-                nested.append(["!" * (word == "ifndef") + found["condition"]])
-            elif word == "endif":
-                del nested[-1:]
-            elif nested:
-                nested[-1][-1] = f"!{nested[-1][-1]}".removeprefix("!!")
-                nested[-1] += filter(None, [found["condition"]])
+                outer.append(now)
+                now = [*now, "!" * (word == "ifndef") + found["condition"]]
+            elif outer and word == "endif":
+                now = outer.pop()
+            elif outer:
+                passed = f"!{now[-1]}".removeprefix("!!")
+                now = [*now[:-1], passed, *filter(None, [found["condition"]])]
             self._lines.append(line)
-            self._conditions.append([each for branch in nested for each in branch])
+            self._conditions.append(now[-_MOST_CONDITIONS:])
 
     def at(self, line: int) -> list[str]:
         return self._conditions[bisect_left(self._lines, line) - 1]

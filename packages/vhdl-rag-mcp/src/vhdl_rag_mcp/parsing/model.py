@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-VERSION = 5
+VERSION = 6
 """Changes whenever `parse` gives another result for the same file."""
 
 Domain = Literal["vhdl", "docs", "code"]

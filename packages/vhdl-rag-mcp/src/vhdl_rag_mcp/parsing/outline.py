@@ -1,7 +1,7 @@
 """The few facts about a file that are stored, so that most questions need not parse it again."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vhdl_rag_mcp.parsing.design import BODIES, UNITS, Scope, Use
 from vhdl_rag_mcp.parsing.model import Outline
@@ -42,7 +42,7 @@ def write(
         declared.setdefault(name.lower(), []).extend((name, line, kind))
     outline: Outline = {"language": language, "declared": declared, "generated": generated}
     if file:
-        units = [unit for unit in file.scopes if unit.kind in UNITS | BODIES]
+        units = [unit for unit in file.scopes if unit.name and unit.kind in UNITS | BODIES]
         outline["units"] = [
             [unit.kind, unit.name, unit.line, unit.end_line, unit.of, list(_placements(unit))]
             for unit in units
@@ -50,9 +50,15 @@ def write(
         if file.instances:  # by `bind`, or in a file that is made to be included
             loose = Scope("file", "", 1, file.end_line, instances=file.instances)
             outline["units"].append(["file", "", 1, file.end_line, "", list(_placements(loose))])
-        used = {use[:2]: list(use) for way in file.walk() for use in reversed(way[-1].uses)}
+        used: dict[tuple[str, str], list[Any]] = {}
+        for use in sorted((u for way in file.walk() for u in way[-1].uses), key=_is_prefix):
+            used.setdefault(use[:2], list(use))
         outline["uses"] = sorted(used.values(), key=lambda use: use[2])
     return outline
+
+
+def _is_prefix(use: Use) -> bool:
+    return not use.line
 
 
 def _placements(unit: Scope) -> Iterator[list[str | int]]:

@@ -19,7 +19,7 @@ _VHDL_INSTANCE = re.compile(
     re.IGNORECASE,
 )
 _VERILOG_UNIT = re.compile(
-    r"\n[ \t]*+(module|interface|program|package|primitive)\s+(?!class\b)"
+    r"\n[ \t]*+(?:macro)?(module|interface|program|package|primitive)\s+(?!class\b)"
     r"(?:automatic\s+|static\s+)?(\w+)()"
 )
 _VERILOG_INSTANCE = re.compile(
@@ -32,7 +32,7 @@ def skim(language: str, bare: str) -> Scope:
     """A file's units with their instances, from its code without comments and strings."""
     bare = f"\n{bare}"
     file = Scope("file", "", 1, bare.count("\n"))
-    for line, found in _numbered(_VHDL_UNIT if language == "vhdl" else _VERILOG_UNIT, bare):
+    for line, found in lexing.numbered(_VHDL_UNIT if language == "vhdl" else _VERILOG_UNIT, bare):
         unit = file.open(" ".join(found[1].lower().split()), found[2], line, file.end_line)
         unit.of, unit.damaged = found[3] or "", True
     for unit, following in pairwise(file.scopes):
@@ -46,12 +46,13 @@ def repair(file: Scope, skimmed: Scope) -> None:
     """Add to a file with syntax errors the units and instances that the grammar lost."""
     scopes = [way[-1] for way in file.walk()]
     read = {(scope.name, scope.line): scope for scope in scopes}
+    outermost = set(file.scopes)
     known = {(each.label, each.line) for scope in scopes for each in scope.instances}
     for unit in skimmed.scopes:
         lost = [each for each in unit.instances if (each.label, each.line) not in known]
         if twin := read.get((unit.name, unit.line)):
             twin.instances += lost
-            if twin.damaged and twin in file.scopes:
+            if twin.damaged and twin in outermost:
                 twin.end_line = unit.end_line
         else:
             unit.instances = lost
@@ -76,24 +77,23 @@ def _hand_down(file: Scope) -> None:
             getattr(file if is_unit else owners.get(item.line, file), part).append(item)
 
 
-def _numbered(pattern: re.Pattern[str], bare: str) -> Iterator[tuple[int, re.Match[str]]]:
-    line, at = 1, 0
-    for found in pattern.finditer(bare):
-        line, at = line + bare.count("\n", at, found.start()), found.start()
-        yield line, found
-
-
 def _vhdl_instances(bare: str) -> Iterator[Instance]:
-    for line, found in _numbered(_VHDL_INSTANCE, bare):
+    for line, found in lexing.numbered(_VHDL_INSTANCE, bare):
         if (unit := found[3] or found[4]).lower() != "is":  # `attribute a of e : entity is`
             yield Instance(found[1], unit, line, found[2] or "")
 
 
 def _verilog_instances(bare: str) -> Iterator[Instance]:
-    keywords = lexing.VERILOG.keywords
-    for line, found in _numbered(_VERILOG_INSTANCE, bare):
-        if found[1] in keywords:
+    keywords = lexing.VERILOG.keywords | {"macromodule"}
+    at = statement_end = 0
+    for line, found in lexing.numbered(_VERILOG_INSTANCE, bare):
+        # Inside the parameters of the one before, or of one that never closes them.
+        if found[1] in keywords or found.start() < (at or statement_end):
             continue
-        at = macros.closing(bare, found.end() - 1) if found[0].endswith("(") else found.end()
+        if statement_end < found.end():
+            statement_end = bare.find(";", found.end()) % (len(bare) + 1)
+        at = found.end()
+        if found[0].endswith("("):
+            at = macros.closing(bare, at - 1, statement_end)
         if at and (label := _VERILOG_LABEL.match(bare, at)) and label[1] not in keywords:
             yield Instance(label[1], found[1], line)

@@ -24,6 +24,9 @@ _BODIES = frozenset(
 )
 """Nodes that only hold others, which must keep their own names."""
 _MOST_BODIES = 50
+_DEEPEST_SCOPE = 300
+_DEEPEST_NODE = 5000
+"""An `else if` takes four levels. Tree-sitter finds a node's parent by walking down to it."""
 
 
 @cache
@@ -87,17 +90,22 @@ def descendants(node: Node, *types: str) -> Iterator[Node]:
 def scopes(root: Node, readers: Mapping[str, Reader], opaque: frozenset[str]) -> Scope:
     """The file's scope, filled by giving each node to the reader for its type."""
     file = Scope("file", "", 1, last_line(root))
-    pending = [(iter(root.named_children), file)]
+    pending: list[tuple[Iterator[Node], tuple[Scope, ...]]] = [(iter(root.named_children), (file,))]
     while pending:
-        nodes, scope = pending[-1]
+        nodes, way = pending[-1]
+        scope = way[-1]
         for node in nodes:
             kind = node.type
             if kind in opaque:
                 continue
             inner = readers[kind](node, scope) if kind in readers else scope
-            if inner is not None:
-                pending.append((iter(node.named_children), inner))
-                break
+            if inner is None:
+                continue
+            if len(way) > _DEEPEST_SCOPE or len(pending) > _DEEPEST_NODE:
+                way[:2][-1].damaged = True
+                continue
+            pending.append((iter(node.named_children), way if inner is scope else (*way, inner)))
+            break
         else:
             pending.pop()
     return file

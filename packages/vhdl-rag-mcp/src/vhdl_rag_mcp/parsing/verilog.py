@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from vhdl_rag_mcp.parsing import syntax
+from vhdl_rag_mcp.parsing import syntax, verilog_declarations
 from vhdl_rag_mcp.parsing.design import Assignment, Connection, Declaration, Instance, Name, Scope
 from vhdl_rag_mcp.parsing.syntax import (
     child,
@@ -15,6 +15,7 @@ from vhdl_rag_mcp.parsing.syntax import (
     line,
     spelling,
 )
+from vhdl_rag_mcp.parsing.verilog_declarations import IDENTIFIERS, identifier
 
 _SCOPES = {
     "module_declaration": "module",
@@ -32,18 +33,7 @@ _SCOPES = {
     "covergroup_declaration": "covergroup",
 }
 _PROCESSES = {"always_construct": "always", "initial_construct": "initial"}
-_IDENTIFIERS = ("simple_identifier", "escaped_identifier")
 _INSTANCES = [f"{unit}_instantiation" for unit in ("module", "interface", "program", "udp")]
-_OBJECTS = {
-    "data_declaration": "signal",
-    "net_declaration": "signal",
-    "struct_union_member": "field",
-    "parameter_declaration": "generic",
-    "local_parameter_declaration": "constant",
-    "genvar_declaration": "index",
-}
-_WITH_PORTS = ("module", "interface", "program", "primitive")
-_DIRECTIONS = {"input": "in", "output": "out", "inout": "inout", "ref": "inout"}
 _EXPRESSIONS = frozenset(
     {"expression", "constant_expression", "concurrent_assertion_item", "attribute_instance"}
     | {"package_import_declaration", "event_control", "modport_declaration", "simple_identifier"}
@@ -64,7 +54,8 @@ def read(root: Node, thorough: bool) -> Scope:
     opaque = _EXPRESSIONS if thorough else _EXPRESSIONS | _STATEMENTS
     file = syntax.scopes(root, _THOROUGH if thorough else _READERS, opaque)
     for unit in file.scopes:
-        _join_ports(unit)
+        verilog_declarations.join_ports(unit)
+        unit.uses += verilog_declarations.interfaces(unit)
     return file
 
 
@@ -80,7 +71,7 @@ def label(node: Node) -> tuple[str, str]:
         return "type", field(node, "type_name")
     if kind in _INSTANCES:
         first = next(syntax.descendants(node, "name_of_instance"), None)
-        return "instance", _identifier(first)
+        return "instance", identifier(first)
     if kind == "case_item":
         return "", re.sub(r"(?<!:):(?!:)(?![^\[]*\]).*", "", syntax.opening(node)).strip(", ")[:60]
     if kind == "statement_or_null" and (before := node.prev_named_sibling):
@@ -91,16 +82,12 @@ def label(node: Node) -> tuple[str, str]:
     return "", ""
 
 
-def _identifier(node: Node | None) -> str:
-    return spelling(child(node, *_IDENTIFIERS)).removeprefix("\\")
-
-
 def _scope_name(node: Node) -> str:
     if node.type == "class_constructor_declaration":
         return "new"
     first = first_child(node)
     header = first if first and first.type.endswith(("header", "ansi_declaration")) else node
-    return field(header, "name").removeprefix("\\") or _identifier(header)
+    return field(header, "name").removeprefix("\\") or identifier(header)
 
 
 def _block_name(node: Node) -> str:
@@ -127,7 +114,7 @@ def _named_process(node: Node, outer: Scope) -> None:
 
 
 def _block(node: Node, outer: Scope) -> Scope:
-    name = _identifier(node)
+    name = identifier(node)
     is_scope = name or child(node, "block_item_declaration")
     return outer.open("block", name, line(node), last_line(node)) if is_scope else outer
 
@@ -139,7 +126,11 @@ def _generate(node: Node, outer: Scope) -> Scope:
         start, test = child(parent, "genvar_initialization"), child(parent, "constant_expression")
         scope.condition = f"for {spelling(start).removeprefix('genvar ')}; {spelling(test)}"
         if start and spelling(start).startswith("genvar"):
-            scope.declarations.append(Declaration(_identifier(start), "index", line(start)))
+            scope.declarations.append(Declaration(identifier(start), "index", line(start)))
+    elif parent and parent.type == "case_generate_item":
+        choices = ", ".join(map(spelling, children(parent, "constant_expression")))
+        selector = spelling(child(parent.parent, "constant_expression"))
+        scope.condition = f"case {selector}: {choices or 'default'}"
     elif before and before.type == "constant_expression":
         scope.condition = f"if {spelling(before)}"
     else:
@@ -147,133 +138,11 @@ def _generate(node: Node, outer: Scope) -> Scope:
     return scope
 
 
-def _between(node: Node, start: int, end: int) -> str:
-    text = (node.text or b"")[start - node.start_byte : end - node.start_byte]
-    return " ".join(text.decode(errors="replace").split())
-
-
-def _declarator(node: Node, name: Node, kind: str, data_type: str) -> Declaration:
-    """`name [dimensions] = default`."""
-    dimensions, _, default = _between(node, name.end_byte, node.end_byte).partition("=")
-    declared = Declaration(spelling(name).removeprefix("\\"), kind, line(name), data_type)
-    declared.dimensions, declared.default = dimensions.strip(), default.strip()
-    return declared
-
-
-def _objects(node: Node, kind: str) -> list[Declaration]:
-    """`logic [3:0] a, b = 1`, after whichever keyword."""
-    holder = child(node, "type_parameter_declaration") or node
-    names = next((n for n in holder.named_children if n.type.startswith("list_of_")), None)
-    if not names:
-        return []
-    data_type = _between(node, node.start_byte, names.start_byte)
-    members = _members(node) if "{" in data_type else []
-    data_type = re.sub(r"^(parameter|localparam|input|output|inout|ref)\b ?|\{.*\}", "", data_type)
-    found = []
-    for item in names.named_children:
-        if name := item if item.type in _IDENTIFIERS else child(item, *_IDENTIFIERS):
-            found.append(_declarator(item, name, kind, data_type))
-            found[-1].members = members
-    return found
-
-
-def _members(node: Node) -> list[Declaration]:
-    members = []
-    for part in syntax.descendants(node, "struct_union_member", "enum_name_declaration"):
-        if part.type == "enum_name_declaration":
-            members.append(Declaration(_identifier(part), "literal", line(part)))
-        elif len(part.text or b"") < 5000 and (part.text or b"").count(b"{") < 20:
-            members += _objects(part, "field")
-    return members
-
-
-def _object(node: Node, scope: Scope) -> None:
-    if definition := child(node, "type_declaration"):
-        if name := definition.child_by_field_name("type_name"):
-            members = _members(definition)
-            base = "" if members else spelling(first_child(definition))
-            declared = Declaration(spelling(name), "type", line(name), base, members=members)
-            scope.declarations.append(declared)
-        return
-    kind = _OBJECTS[node.type]
-    if kind == "generic" and (scope.lists_generics or scope.kind not in _WITH_PORTS):
-        kind = "constant"
-    elif kind == "signal" and scope.kind not in (*_WITH_PORTS, "generate", "file"):
-        kind = "variable"
-    for declared in _objects(node, kind):
-        scope.declarations.append(declared)
-        if declared.default and node.type == "net_declaration":
-            scope.assignments.append(Assignment((declared.name,), declared.line))
-
-
-def _parameter_list(node: Node, scope: Scope) -> None:
-    kind = "generic"
-    for item in node.named_children:
-        inner = child(item, "parameter_declaration", "local_parameter_declaration")
-        if inner:
-            kind = _OBJECTS[inner.type]
-        scope.declarations += _objects(inner or item, kind) or [
-            _declarator(each, first_child(each) or each, kind, "")
-            for each in children(item, "param_assignment")
-        ]
-    scope.lists_generics = True
-
-
-def _port_list(node: Node, scope: Scope) -> None:
-    """A port with no direction or type has that of the one before it."""
-    kind = "argument" if node.type == "tf_port_list" else "port"
-    direction, data_type = "in" if kind == "argument" else "inout", ""
-    for item in children(node, "ansi_port_declaration", "tf_port_item"):
-        name = item.child_by_field_name("port_name") or item.child_by_field_name("name")
-        if not name:
-            continue
-        if header := _between(item, item.start_byte, name.start_byte):
-            word = re.match(r"\w*", header)
-            if word and word[0] in _DIRECTIONS:
-                direction, header = _DIRECTIONS[word[0]], header[word.end() :].strip()
-            elif child(item, "interface_port_header"):
-                direction = "interface"
-            data_type = header
-        scope.declarations.append(declared := _declarator(item, name, kind, data_type))
-        declared.direction = direction
-
-
-def _port_names(node: Node, scope: Scope) -> None:
-    """Verilog-1995's header has only the order. The body says the rest."""
-    for port in children(node, "port"):
-        if name := _identifier(port) or spelling(port):
-            scope.declarations.append(Declaration(name, "port", line(port)))
-
-
-def _port(node: Node, scope: Scope) -> None:
-    kind = "argument" if scope.kind in ("function", "task") else "port"
-    direction = _DIRECTIONS.get(re.split(r"\W", spelling(node))[0], "in")
-    for declared in _objects(node, kind):
-        declared.direction = direction
-        scope.declarations.append(declared)
-
-
-def _join_ports(unit: Scope) -> None:
-    """`module m(q); output q; reg [3:0] q;` declares one port, three times over."""
-    listed = {port.name: port for port in unit.declared("port") if not port.direction}
-    kept = []
-    for each in unit.declarations:
-        port = listed.get(each.name, each)
-        if port is each:
-            kept.append(each)
-            continue
-        if each.direction and not port.direction:
-            port.line, port.direction = each.line, each.direction
-        if "[" not in port.type:
-            port.type, port.dimensions = each.type or port.type, each.dimensions
-    unit.declarations = kept
-
-
 def _instances(node: Node, scope: Scope) -> list[tuple[Instance, Node]]:
     node = child(node, node.type) or node  # the grammar nests one that stands in an interface
-    unit = _identifier(node)
+    unit = identifier(node)
     found = [
-        (Instance(_identifier(child(each, "name_of_instance")), unit, line(node)), each)
+        (Instance(identifier(child(each, "name_of_instance")), unit, line(node)), each)
         for each in children(node, "hierarchical_instance", "udp_instance")
     ]
     scope.instances += [instance for instance, _ in found]
@@ -302,7 +171,9 @@ def _names(text: str) -> tuple[Name, ...]:
         text, count = _INDEX.subn("", text)
         if not count:
             break
-    parts = [part.strip("{} ") for part in text.split(",")]
+    parts = [
+        re.sub(r" *\. *", ".", part.strip("{} ")) for part in " ".join(text.split()).split(",")
+    ]
     return tuple(tuple(part.split(".")) for part in parts if _DOTTED.fullmatch(part))
 
 
@@ -327,7 +198,7 @@ def _system_call(node: Node, scope: Scope) -> None:
 
 
 def _loop_variable(node: Node, scope: Scope) -> None:
-    for name in children(node, *_IDENTIFIERS):
+    for name in children(node, *IDENTIFIERS):
         scope.declarations.append(Declaration(spelling(name), "index", line(name)))
 
 
@@ -338,13 +209,9 @@ def _loop(node: Node, outer: Scope) -> Scope:
 _READERS: dict[str, syntax.Reader] = {
     **dict.fromkeys(_SCOPES, _scope),
     **dict.fromkeys(_PROCESSES, _named_process),
-    **dict.fromkeys(_OBJECTS, _object),
     **dict.fromkeys(_INSTANCES, _instance),
-    **dict.fromkeys([f"{way}_declaration" for way in (*_DIRECTIONS, "tf_port")], _port),
+    **verilog_declarations.READERS,
     "generate_block": _generate,
-    "parameter_port_list": _parameter_list,
-    "list_of_port_declarations": _port_list,
-    "list_of_ports": _port_names,
 }
 _THOROUGH = _READERS | {
     **dict.fromkeys(_PROCESSES, _process),
@@ -353,7 +220,7 @@ _THOROUGH = _READERS | {
     **dict.fromkeys(["seq_block", "par_block"], _block),
     **dict.fromkeys(["for_variable_declaration", "loop_variables"], _loop_variable),
     "loop_statement": _loop,
-    "tf_port_list": _port_list,
+    "tf_port_list": verilog_declarations.port_list,
     "tf_call": _call,
     "system_tf_call": _system_call,
 }

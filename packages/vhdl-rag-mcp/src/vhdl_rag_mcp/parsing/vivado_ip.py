@@ -2,9 +2,10 @@
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
-from vhdl_rag_mcp.parsing import outline
+from vhdl_rag_mcp.parsing import lexing, outline
 from vhdl_rag_mcp.parsing.design import Instance, Scope
 from vhdl_rag_mcp.parsing.model import Chunk, Definition, Parsed
 
@@ -16,6 +17,8 @@ _IP_KIND = re.compile(
 )
 _CELL_LINES = 12
 _DEEPEST = 30
+_MOST_CELLS = 20_000
+_CELL = re.compile(r" -(vlnv|reference) (\S+) (\w+)")
 
 
 def fill(parsed: Parsed) -> None:
@@ -47,9 +50,7 @@ def read(language: str, text: str) -> Scope:
             unit.of = ":".join(filter(None, kind.groups()))
         return file
     lines: dict[str, list[int]] = {}
-    line, at = 1, 0
-    for key in _OBJECT_KEY.finditer(text):
-        line, at = line + text.count("\n", at, key.start()), key.start()
+    for line, key in lexing.numbered(_OBJECT_KEY, text):
         lines.setdefault(key[1], []).append(line)
     try:
         design = json.loads(text)["design"]
@@ -85,6 +86,8 @@ def read_script(code: str) -> Scope | None:
     scope = design = Scope("block design", "", 1, file.end_line)
     hierarchies: dict[str, Scope] = {}
     values: dict[str, str] = {}
+    cells: Counter[Scope] = Counter()  # procedures that each call the last twice would make 2^n
+    depths: Counter[Scope] = Counter()
     for line, text in enumerate(code.split("\n"), 1):
         words = [values.get(word, word) for word in re.findall(r"[^\s\[\]{}\"]+", text)]
         match words:
@@ -99,13 +102,15 @@ def read_script(code: str) -> Scope | None:
             case [maker, *_, name] if maker in hierarchies and hierarchies[maker] is not scope:
                 made, inner = hierarchies[maker], scope.open("block", name, line, line)
                 inner.instances, inner.scopes = made.instances.copy(), made.scopes.copy()
-        if cell := re.search(r"create_bd_cell .*?-(vlnv|reference) (\S+) (\w+)", " ".join(words)):
+                cells[scope] += cells[made] + len(made.instances) + 1
+                depths[scope] = max(depths[scope], depths[made] + 1)
+        if cell := _CELL.search(" ".join(words).partition("create_bd_cell")[2]):
             kind, unit, name = cell.groups()
             is_ip = kind == "vlnv"
             scope.instances.append(
                 _ip_cell(name, unit, line) if is_ip else Instance(name, unit, line)
             )
-    if not design.name.isidentifier():
+    if not design.name.isidentifier() or cells[design] > _MOST_CELLS or depths[design] > _DEEPEST:
         return None
     file.scopes.append(design)
     return file

@@ -48,7 +48,7 @@ def unit(
     }
     for other, entry in zip(others[:10], evidence["definitions"][1:], strict=False):
         entry |= _differences(interface, interfaces.read(design, other))
-    evidence |= {key: value for key, value in _reuse(design, interface).items() if value}
+    evidence |= {key: value for key, value in _reuse(design, interface, library).items() if value}
     if first.kind in _TEMPLATED:
         language = first.language if template == "auto" else template
         written = templates.write(interface, language, library or "work")
@@ -122,25 +122,31 @@ def _differences(ours: Interface, theirs: Interface) -> Fact:
     return {key: found[:20] for key, found in changes.items() if found} or {"same_interface": True}
 
 
-def _reuse(design: Design, interface: Interface) -> Fact:
+def _reuse(design: Design, interface: Interface, library: str) -> Fact:
     unit = interface.unit
 
     def place(file: File) -> str:
         own = file.repository == unit.file.repository
         return file.path if own else f"{file.repository}:{file.path}"
 
-    needs = reuse.needs(design, unit)
+    needs = reuse.needs(design, unit, library or "work")
     constraints, documents = reuse.mentions(design, unit)
-    contents: dict[str, list[str]] = {}
+    contents: dict[str, dict[str, None]] = {}
     for name, _, kind in list(interface.scope.symbols())[1:] if unit.kind == "package" else ():
-        if kind not in ("field", "literal", "variable") and name not in contents.get(kind, ()):
-            contents.setdefault(kind, []).append(name)
+        if kind not in ("field", "literal", "variable"):
+            contents.setdefault(kind, {})[name] = None
     bodies = [body for body in design.bodies(unit) if body.kind == "architecture"]
     return {
         "architectures": [fact(body.file, body.heading.line, name=body.name) for body in bodies],
-        "declares": {kind: names.listed(found, 60) for kind, found in contents.items()},
+        "declares": {kind: names.listed(list(found), 60) for kind, found in contents.items()},
         "vendor_ip": unit.heading.of if unit.kind == "ip" else "",
         "compile_order": list(map(place, needs.files)),
+        "other_libraries": {
+            place(file): name
+            for file in needs.files
+            if (name := needs.libraries.get(file, "work")).lower() not in (library.lower(), "work")
+            and design.language(file) == "vhdl"
+        },
         "includes": list(map(place, needs.includes)),
         "not_indexed": list(needs.missing),
         "alternatives": {name: list(map(place, files)) for name, files in needs.choices.items()},
@@ -155,7 +161,7 @@ def _shorten(evidence: Fact) -> list[str]:
     optional = [item for item in items if "ifdef" in item]
     cuts: list[tuple[str, list[Fact], tuple[str, ...]]] = [
         ("", [evidence], _TEMPLATE[:2]),
-        ("", [evidence], ("compile_order",)),
+        ("", [evidence], ("compile_order", "other_libraries")),
         ("", [evidence], _TEMPLATE[2:]),
         ("", [evidence], ("includes", "alternatives", "not_indexed")),
         ("details of those under an ifdef", optional, ("comment", "type", "default")),

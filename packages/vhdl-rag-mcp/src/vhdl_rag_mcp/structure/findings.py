@@ -7,7 +7,7 @@ from typing import Any
 
 from fpga_mcp_core import Action, ToolError, names
 from vhdl_rag_mcp.parsing import macros
-from vhdl_rag_mcp.parsing.design import UNITS
+from vhdl_rag_mcp.parsing.design import UNITS, Name
 from vhdl_rag_mcp.structure import drivers, paths, resolving, symbols
 from vhdl_rag_mcp.structure.library import File
 from vhdl_rag_mcp.structure.places import Declared, Place
@@ -115,7 +115,7 @@ def _of_name(design: Design, name: str, found: list[symbols.Symbol]) -> Finding:
     if len(signals) > _MOST_TRACED:
         finding.summary += f" For one signal's drivers, ask for UNIT.{first.name}."
     elif located := [each for symbol in signals for each in symbols.locate(design, symbol)]:
-        finding.drivers = _drivers(design, [(each, ()) for each in located])
+        _add_drivers(design, finding, [(each, ()) for each in located])
     return finding
 
 
@@ -129,12 +129,14 @@ def _references(
                 yield fact(file, line)
 
 
-def _drivers(design: Design, signals: list[tuple[Declared, tuple[str, ...]]]) -> list[Fact]:
+def _add_drivers(design: Design, finding: Finding, signals: list[tuple[Declared, Name]]) -> None:
     found: dict[tuple[File, int], drivers.Driver] = {}
     every = [driver for signal in signals for driver in drivers.find(design, *signal)]
     for driver in sorted(every, key=lambda driver: bool(driver.through)):
         found.setdefault(driver[:2], driver)
-    return [fact(*each[:2], kind=each.kind, through=each.through) for each in found.values()]
+    finding.drivers = [fact(*d[:2], kind=d.kind, through=d.through) for d in found.values()]
+    if any(frame.scope.damaged for declared, _ in signals for frame in declared.place.frames):
+        finding.summary += " Part of its unit could not be parsed, so check the references too."
 
 
 def _of_path(design: Design, steps: list[paths.Step], reaches: list[Reach]) -> Finding:
@@ -157,6 +159,10 @@ def _of_path(design: Design, steps: list[paths.Step], reaches: list[Reach]) -> F
         finding.summary = "{} is the {kind} {name} at {path}:{line}.".format(
             reached, **{"name": "", **finding.definitions[0]}
         )
+    if best.place.unit.kind == "package" and not rest and not best.fields:
+        name = finding.definitions[0].get("name", "")  # which is there to be used by other files
+        files = symbols.files_using(design, name)
+        finding.references = _references(design, files, {name}, finding.definitions)
     if len(finding.definitions) > 1:
         finding.details["ambiguous"] = True
         finding.summary += (
@@ -246,7 +252,7 @@ def _describe_object(design: Design, finding: Finding, reached: str, reaches: li
         what = f"the field {member.name} of {what}"
     finding.summary = f"{reached} is {what}."
     if signals:
-        finding.drivers = _drivers(design, signals[:_MOST_TRACED])
+        _add_drivers(design, finding, signals[:_MOST_TRACED])
     scopes = dict.fromkeys(reach.place.frames[-1] for reach in islice(reaches, _MOST_TRACED))
     finding.references = (
         each

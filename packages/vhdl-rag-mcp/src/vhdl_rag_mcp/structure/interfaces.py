@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from vhdl_rag_mcp.parsing import lexing, macros, outline
@@ -11,6 +12,7 @@ from vhdl_rag_mcp.structure.units import Design, Unit, layers
 _LONGEST_COMMENT = 160
 _LONGEST_DESCRIPTION = 500
 _STRING = re.compile(r'"[^"]*"')
+_IMPORT = re.compile(r"\bimport\b([^;]*)")
 _LEGAL = ("copyright", "license", "spdx")
 
 
@@ -37,21 +39,26 @@ def read(design: Design, unit: Unit) -> Interface:
     code, prose = parts.code.split("\n"), parts.prose.split("\n")
     ifdefs = macros.Branches(parts.bare, scope.line)
 
+    @cache
+    def comment(line: int) -> str:
+        beside = prose[line - 1]
+        for string in _STRING.findall(code[line - 1]):
+            beside = beside.replace(string, "", " " in string)
+        return (_words(beside) or _words(_above(code, prose, line)))[:_LONGEST_COMMENT]
+
     def items(kind: str) -> list[Item]:
         found: dict[str, Item] = {}
         for each in scope.declared(kind):
             if each.name in found:  # in both branches of an `ifdef`, and so always there
                 found[each.name] = found[each.name]._replace(conditions=[])
                 continue
-            beside = prose[each.line - 1]
-            for string in _STRING.findall(code[each.line - 1]):
-                beside = beside.replace(string, "", " " in string)
-            comment = _words(beside) or _words(_above(code, prose, each.line))
-            found[each.name] = Item(each, comment[:_LONGEST_COMMENT], ifdefs.at(each.line))
+            found[each.name] = Item(each, comment(each.line), ifdefs.at(each.line))
         return list(found.values())
 
-    uses = [use for use in outline.uses(design.outline(unit.file)) if use.library != INCLUDE]
-    uses = [use for use in uses if use.line <= scope.end_line]
+    uses = [use for use in outline.uses(design.outline(unit.file)) if use.line <= scope.end_line]
+    if unit.language != "vhdl":  # A prefix needs no import, and may be a class.
+        imported = set(re.findall(r"\w+", " ".join(_IMPORT.findall(parts.bare))))
+        uses = [u for u in uses if u.library == INCLUDE or (not u.library and u.name in imported)]
     description = _above(code, prose, scope.line) or _opening(prose[: scope.line - 1])
     description = _words(description)[:_LONGEST_DESCRIPTION]
     return Interface(unit, scope, items("generic"), items("port"), uses, description)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from vhdl_rag_mcp.parsing import outline
-from vhdl_rag_mcp.parsing.design import INCLUDE, Declaration, Instance, Scope
+from vhdl_rag_mcp.parsing.design import INCLUDE, INTERFACE, Declaration, Instance, Scope
 from vhdl_rag_mcp.structure.library import File
-from vhdl_rag_mcp.structure.units import Design, Unit, same_name
+from vhdl_rag_mcp.structure.units import INTERFACES, Design, Unit, same_name
 
 _PACKAGES = frozenset({"package"})
 _MOST_TYPE_STEPS = 10
@@ -119,6 +119,15 @@ def undeclared(design: Design, place: Place, name: str) -> Declared | None:
     return Declared(place, place.file, Declaration(name, "implicit net", min(lines)))
 
 
+def literal(place: Place, name: str) -> Declared | None:
+    """An enumeration's literal is named as if the scope of its type declared it."""
+    for file, scope in reversed(place.frames):
+        for member in (member for each in scope.declarations for member in each.members):
+            if member.kind == "literal" and place.means(member.name, name):
+                return Declared(place, file, member)
+    return None
+
+
 def _own_names(scope: Scope) -> Iterator[str]:
     for each in scope.declarations:
         yield from (each.name, *(member.name for member in each.members))
@@ -128,7 +137,7 @@ def packages(design: Design, place: Place) -> Iterator[Place]:
     """Those that the unit's files name."""
     for file in dict.fromkeys(frame.file for frame in place.frames):
         for use in outline.uses(design.outline(file)):
-            if use.library.lower() not in ("ieee", "std", INCLUDE):
+            if use.library.lower() not in ("ieee", "std", INCLUDE, INTERFACE):
                 for package in design.seen_from(file, use.name, _PACKAGES):
                     yield from inside(design, package)
 
@@ -150,7 +159,7 @@ def field_of(design: Design, holder: Declared, name: str) -> Declared | None:
 def _interface_of(design: Design, holder: Declared) -> Place | None:
     name = holder.declaration.type.partition(".")[0]
     is_port = holder.declaration.kind == "port" and holder.place.unit.language != "vhdl"
-    units = design.seen_from(holder.file, name, frozenset({"interface"})) if is_port else []
+    units = design.seen_from(holder.file, name, INTERFACES) if is_port else []
     return inside(design, units[0])[0] if units else None
 
 

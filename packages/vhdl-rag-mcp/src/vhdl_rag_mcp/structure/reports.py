@@ -38,9 +38,9 @@ def units_named(design: Design, name: str, path: str = "") -> list[Unit]:
                 again("find_symbol", "The name occurs, but not as a unit.", name=name)
             )
         raise error
-    path = path.replace("\\", "/")
-    chosen = [unit for unit in units if unit.file.path == path]
-    if not (chosen := chosen or [unit for unit in units if path in unit.file.path]):
+    slashed = path.replace("\\", "/")
+    chosen = [unit for unit in units if unit.file.path in (path, slashed)]
+    if not (chosen := chosen or [unit for unit in units if slashed in unit.file.path]):
         paths = names.listed([unit.file.path for unit in units])
         raise ToolError("UNKNOWN_PATH", f"No {name} in {path[:200]!r}. It is in {paths}.")
     return chosen
@@ -87,9 +87,8 @@ def _quote(design: Design, facts: list[Fact]) -> None:
     for each in facts:
         if (file := files[each["repository"], each["path"]]) not in texts:
             texts[file] = design.library.text(file).split("\n")
-        each["text"] = " ".join("".join(texts[file][each["line"] - 1 : each["line"]]).split())[
-            :_QUOTED
-        ]
+        line = "".join(texts[file][each["line"] - 1 : each["line"]])
+        each["text"] = " ".join(line.split())[:_QUOTED]
 
 
 def _reading(evidence: Fact) -> Iterator[Action]:

@@ -57,12 +57,12 @@ def _end(reach: Reach) -> object:
 
 
 def _from_top(design: Design, steps: list[Step], top: str, synthesized: bool) -> Iterator[Reach]:
-    """A waveform's path starts with its top's name, maybe under a simulator's wrapper."""
+    """A waveform's path starts with its top's name, maybe under a wrapper or a library."""
     for taken, step in enumerate(steps[:3], 1):
         for unit in design.named(step.name) if top.lower() in ("", step.name.lower()) else ():
             for place in places.inside(design, unit):
                 yield from _Walk(design, steps, synthesized).onward(place, taken)
-        if step.name not in _WRAPPERS:
+        if step.name not in _WRAPPERS and not design.is_library(step.name):
             break
 
 
@@ -174,6 +174,8 @@ class _Walk:
             if each := found[0] if found else places.undeclared(self.design, place, name):
                 yield self._through_fields(each, at)
                 return
+        if literal := places.literal(place, step.name):
+            yield Reach(at + 1, place, literal)
 
     def _declared(self, place: Place, name: str) -> list[Declared]:
         """Vivado prefixes a register with the block that assigns it, wherever it is declared."""

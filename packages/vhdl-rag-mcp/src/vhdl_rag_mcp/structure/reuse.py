@@ -1,5 +1,6 @@
 """What it takes to use a unit elsewhere: its library, its files, and what else speaks of it."""
 
+import glob
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
@@ -9,10 +10,10 @@ from fnmatch import fnmatchcase
 from posixpath import dirname, join, normpath
 
 from vhdl_rag_mcp.parsing import classify, outline
-from vhdl_rag_mcp.parsing.design import INCLUDE
+from vhdl_rag_mcp.parsing.design import INCLUDE, INTERFACE
 from vhdl_rag_mcp.structure import symbols
 from vhdl_rag_mcp.structure.library import File
-from vhdl_rag_mcp.structure.units import Design, Unit
+from vhdl_rag_mcp.structure.units import INTERFACES, Design, Unit, is_in_folder, steps_up
 
 _SHARED = frozenset({"package", "context"})
 _STANDARD = ("ieee", "std")
@@ -26,10 +27,12 @@ class Needs:
     missing: dict[str, None] = field(default_factory=dict)
     choices: dict[str, list[File]] = field(default_factory=dict)
     """Names with several definitions, of which `files` has the first."""
+    libraries: dict[File, str] = field(default_factory=dict)
+    """The one through which each file was first reached."""
 
 
-def needs(design: Design, unit: Unit) -> Needs:
-    found = Needs()
+def needs(design: Design, unit: Unit, library: str) -> Needs:
+    found = Needs(libraries={each.file: library for each in (unit, *design.bodies(unit))})
     seen: set[File] = set()
     later = [body.file for body in design.bodies(unit)]
     # Depth first, with a stack of our own: a chain of packages can be long.
@@ -51,14 +54,19 @@ def needs(design: Design, unit: Unit) -> Needs:
 def _required(design: Design, file: File, found: Needs, later: list[File]) -> Iterator[File]:
     """The files to compile before this one. Bodies that can wait go to `later`."""
 
-    def first(name: str, units: list[Unit]) -> Iterator[File]:
-        if len(files := list(dict.fromkeys(unit.file for unit in units))) > 1:
-            found.choices[name] = files
-        if units:
-            later.extend(body.file for body in design.bodies(units[0]))
-            yield units[0].file
-        else:
+    def first(name: str, units: list[Unit], library: str = "") -> Iterator[File]:
+        if not units:
             found.missing[name] = None
+            return
+        if library.lower() in ("", "work"):
+            library = found.libraries.get(file, "work")
+        if len({unit.file for unit in units}) > 1:
+            units = _likeliest_first(units, file, library, found)
+            found.choices[name] = list(dict.fromkeys(unit.file for unit in units))
+        for unit in (units[0], *design.bodies(units[0])):
+            found.libraries.setdefault(unit.file, library)
+            later.append(unit.file)
+        yield units[0].file
 
     for use in outline.uses(design.outline(file)):
         if use.library == INCLUDE:
@@ -67,6 +75,9 @@ def _required(design: Design, file: File, found: Needs, later: list[File]) -> It
                 yield included
             else:
                 found.missing[use.name] = None
+        elif use.library == INTERFACE:
+            if (units := design.seen_from(file, use.name, INTERFACES)) or use.line:
+                yield from first(use.name, units)
         elif use.library.lower() not in _STANDARD:
             units = design.seen_from(file, use.name, _SHARED)
             # A prefix can also be a class, or a package that the file declares itself.
@@ -75,13 +86,28 @@ def _required(design: Design, file: File, found: Needs, later: list[File]) -> It
                 or outline.declarations(design.outline(file), use.name)
                 or outline.declarations(design.outline(file), use.library)
             ):
-                yield from first(f"{use.library}.{use.name}".lstrip("."), units)
+                yield from first(f"{use.library}.{use.name}".lstrip("."), units, use.library)
     for unit in design.units_in(file):
         if unit.kind in ("architecture", "configuration", "package body"):
             name = unit.heading.of or unit.name
             yield from first(name, design.seen_from(file, name, frozenset({"entity", "package"})))
         for placement in unit.heading.placements:
-            yield from first(placement.unit, design.implementations(file, placement))
+            units = design.implementations(file, placement)
+            yield from first(placement.unit, units, placement.library)
+
+
+def _likeliest_first(units: list[Unit], user: File, library: str, found: Needs) -> list[Unit]:
+    """A library holds one unit of a name, whichever of its files asks, even one that it shares."""
+    members = [file for file, name in found.libraries.items() if name.lower() == library.lower()]
+    return sorted(
+        units,
+        key=lambda unit: (
+            unit.file not in members,
+            not is_in_folder(unit.file, library),
+            steps_up(user, unit.file),
+            steps_up(members[0], unit.file) if members else 0,
+        ),
+    )
 
 
 def library_of(design: Design, unit: Unit) -> str:
@@ -90,8 +116,7 @@ def library_of(design: Design, unit: Unit) -> str:
         if file.repository == unit.file.repository and file.path.endswith("vhdl_ls.toml"):
             with suppress(tomllib.TOMLDecodeError, LookupError, TypeError, AttributeError):
                 for name, library in tomllib.loads(design.library.text(file))["libraries"].items():
-                    patterns = (normpath(join(dirname(file.path), p)) for p in library["files"])
-                    if any(fnmatchcase(unit.file.path, p.replace("**/", "*")) for p in patterns):
+                    if any(_lists(file, pattern, unit.file) for pattern in library["files"]):
                         return str(name)
     called = [placement.library for _, placement in design.instantiations(unit)]
     for file in design.naming(unit.name):
@@ -102,6 +127,14 @@ def library_of(design: Design, unit: Unit) -> str:
         return named.most_common(1)[0][0]
     folders = reversed(unit.file.path.lower().split("/")[:-1])
     return next((name for name in folders if _is_library(design, name, unit.file)), "work")
+
+
+def _lists(settings: File, pattern: str, file: File) -> bool:
+    """As a glob does, in which only `**` crosses folders."""
+    pattern = normpath(join(glob.escape(dirname(settings.path)), pattern.replace("\\", "/")))
+    if "**" not in pattern and pattern.count("/") != file.path.count("/"):
+        return False
+    return fnmatchcase(file.path, pattern.replace("**/", "*"))
 
 
 def _is_library(design: Design, name: str, beside: File) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from vhdl_rag_mcp.parsing import classify, outline
+from vhdl_rag_mcp.parsing import classify, lexing, outline
 from vhdl_rag_mcp.parsing.design import UNITS
 from vhdl_rag_mcp.structure import places
 from vhdl_rag_mcp.structure.library import File
@@ -71,10 +71,8 @@ def uses_in(design: Design, file: File, spellings: Iterable[str]) -> Iterator[in
         text = layers(language, text).bare
     exact = domain != "docs" and language != "vhdl"
     words = "|".join(map(re.escape, spellings))
-    line, at = 1, 0
-    for found in re.finditer(rf"(?<!\w)(?:{words})(?!\w).*", text, 0 if exact else re.IGNORECASE):
-        line, at = line + text.count("\n", at, found.start()), found.start()
-        yield line
+    pattern = re.compile(rf"(?<!\w)(?:{words})(?!\w).*", 0 if exact else re.IGNORECASE)
+    return (line for line, _ in lexing.numbered(pattern, text))
 
 
 def files_using(design: Design, name: str) -> list[File]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from vhdl_rag_mcp.parsing import lexing, macros
-from vhdl_rag_mcp.parsing.design import Declaration
+from vhdl_rag_mcp.parsing.design import INCLUDE, Declaration
 from vhdl_rag_mcp.structure.interfaces import Interface, Item
 
 _NOT_CONSTANTS = ("type", "function", "procedure", "package")
@@ -16,6 +16,7 @@ _VERILOG_BITS = re.compile(
 _VHDL_BITS = re.compile(r"(?i)(?:\w+_vector|(?:un)?signed) ?\((.+) (?:downto|to) (.+)\)")
 _CLOG2 = r"integer(ieee.math_real.ceil(ieee.math_real.log2(real(\1))))"
 _PLACEHOLDERS = {"integer": "1", "natural": "1", "positive": "1", "real": "1.0", "time": "1 ns"}
+_VERILOG_NAME = re.compile(r"[A-Za-z_][\w$]*")
 _VHDL_NAME = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")
 
 
@@ -161,20 +162,52 @@ def _verilog(interface: Interface) -> Template:
     if interface.generics:
         lines = [f"{unit.name} #(", *_connections(interface.generics), f") u_{unit.name} ("]
     declarations = []
-    for each in (item.declaration for item in interface.generics):
+    for each in _parameters(interface):
         default = {"true": "1", "false": "0"}.get(each.default.lower(), each.default)
         words = ["localparam", each.type * native, each.name + each.dimensions, "=", default or "1"]
         note = "" if default else "  // set this value"
         declarations.append(f"{' '.join(filter(None, words))};{note}")
     declarations += [_verilog_signal(item.declaration, native) for item in interface.ports]
-    context = [f"import {use.name}::*;" for use in interface.uses if native]
+    has_macros = any("`" in each for each in declarations)
+    context = [
+        f'`include "{u.name}"' for u in interface.uses if u.library == INCLUDE and has_macros
+    ]
+    context += [f"import {use.name}::*;" for use in interface.uses if not use.library]
     instance = [*lines, *_connections(interface.ports), ");"]
     return Template("\n".join(context), "\n".join(declarations), "\n".join(instance))
 
 
+def _parameters(interface: Interface) -> list[Declaration]:
+    """In their order: the generics, and the local parameters that they or the ports depend on."""
+    generics = {item.declaration.name for item in interface.generics}
+    needed = {word for item in interface.ports for word in _depends_on(item.declaration)}
+    found: dict[str, Declaration] = {}
+    for each in reversed(interface.scope.declarations):
+        if each.name in generics or (each.kind == "constant" and each.name in needed):
+            found.pop(each.name, None)  # in another branch of an `ifdef`
+            found[each.name] = each
+            needed.update(_depends_on(each))
+    return list(reversed(found.values()))
+
+
+def _depends_on(each: Declaration) -> list[str]:
+    return lexing.VERILOG.identifiers(f"{each.type} {each.dimensions} {each.default}")
+
+
+def _verilog_name(name: str) -> str:
+    is_plain = _VERILOG_NAME.fullmatch(name) and name not in lexing.VERILOG.keywords
+    return name if is_plain else "\\" + name.strip("\\") + " "
+
+
 def _verilog_signal(port: Declaration, native: bool) -> str:
+    name = _verilog_name(port.name) + port.dimensions
     if port.direction == "interface":
-        return f"{port.type.partition('.')[0]} {port.name} ();"
+        bus = port.type.partition(".")[0].strip()
+        return (
+            f"// Instantiate any interface as {name}."
+            if bus == "interface"
+            else f"{bus} {name} ();"
+        )
     if native:
         rest = re.sub(r"^(?:(?:wire|reg|logic|var)\b ?)+", "", port.type)
         is_net = re.match(r"$|\[|(un)?signed\b", rest)
@@ -185,13 +218,13 @@ def _verilog_signal(port: Declaration, native: bool) -> str:
         data_type = "wire"
     else:
         return f"// {port.name} is a VHDL {port.type}, which Verilog must match bit for bit."
-    return f"{data_type} {port.name}{port.dimensions};"
+    return f"{data_type} {name};"
 
 
 def _connections(items: list[Item]) -> list[str]:
     """The last one has no comma, so those that a macro may remove go first."""
     items = sorted(items, key=lambda item: not item.conditions)
-    names = [item.declaration.name for item in items]
+    names = [_verilog_name(item.declaration.name) for item in items]
     rows = _aligned(((f".{name}", f"({name}),") for name in names), "  ")
     rows[-1:] = [row.removesuffix(",") for row in rows[-1:]]
     lines = []

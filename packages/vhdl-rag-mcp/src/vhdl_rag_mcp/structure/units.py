@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, lru_cache
-from pathlib import PurePosixPath
-from posixpath import dirname, join, normpath
+from posixpath import commonprefix, dirname, join, normpath
 from typing import NamedTuple
 
 from fpga_mcp_core import call
 from vhdl_rag_mcp.parsing import classify, lexing, outline
-from vhdl_rag_mcp.parsing.design import UNITS, Instance, Scope
+from vhdl_rag_mcp.parsing.design import UNITS, Declaration, Instance, Scope
 from vhdl_rag_mcp.parsing.model import Outline
 from vhdl_rag_mcp.parsing.outline import Heading, Placement
 from vhdl_rag_mcp.structure.library import File, Library
 
 INSTANTIABLE = UNITS - {"package", "context"}
+INTERFACES = frozenset({"interface"})
 _BODY_OF = {"entity": "architecture", "package": "package body"}
 _SIMULATION = frozenset({"tb", "test", "testbench", "sim", "stub", "dummy", "mock"})
+_MOST_ALIKE = 50
+"""Units of one name in one file."""
 _GRAMMARS = ("vhdl", "verilog", "systemverilog")
 
 
@@ -49,6 +52,16 @@ def is_for_simulation(name: str) -> bool:
     return not _SIMULATION.isdisjoint(re.split(r"[\W_]", name.lower()))
 
 
+def is_in_folder(file: File, folder: str) -> bool:
+    return folder.lower() in file.path.lower().split("/")[:-1]
+
+
+def steps_up(start: File, other: File) -> int:
+    """From one file's folder to the nearest that also holds the other file."""
+    ours, theirs = (each.path.split("/")[:-1] for each in (start, other))
+    return len(ours) - len(commonprefix([ours, theirs]))
+
+
 @lru_cache(maxsize=128)
 def _scopes(language: str, text: str) -> Scope:
     from vhdl_rag_mcp.parsing import hdl, vivado_ip
@@ -74,6 +87,9 @@ class Design:
         self._units: dict[File, list[Unit]] = {}
         self._scopes: dict[File, Scope] = {}
         self._naming: dict[str, list[File]] = {}
+        self._owned: dict[File, dict[str, list[Unit]]] = {}
+        self._unit_scopes: dict[tuple[File, str, str, int], Scope] = {}
+        self._seen: dict[tuple[File, str, frozenset[str]], list[Unit]] = {}
 
     @cached_property
     def files(self) -> list[File]:
@@ -99,6 +115,14 @@ class Design:
             self._units[file] = [Unit(file, self.language(file), each) for each in headings]
         return self._units[file]
 
+    def _owned_by(self, file: File, name: str) -> list[Unit]:
+        """The file's units and bodies of a name. A generated file can have thousands of others."""
+        if file not in self._owned:
+            owned = self._owned[file] = {}
+            for unit in self.units_in(file):
+                owned.setdefault(unit.owner.lower(), []).append(unit)
+        return self._owned[file].get(name.lower(), [])[:_MOST_ALIKE]
+
     def all_units(self) -> Iterator[Unit]:
         for file in self.files:
             kind = classify(file.path)
@@ -112,21 +136,32 @@ class Design:
 
     def scope(self, unit: Unit) -> Scope:
         """All that the unit holds, which its outline does not have."""
-        alike = [each for each in self.file_scope(unit.file).scopes if each.name == unit.name]
-        nothing = Scope(unit.kind, unit.name, unit.heading.line, unit.heading.line, damaged=True)
-        return min(
-            (each for each in alike if each.kind == unit.kind),
-            key=lambda each: abs(each.line - unit.heading.line),
-            default=nothing,
-        )
+        if (key := (unit.file, unit.kind, unit.name, unit.heading.line)) not in self._unit_scopes:
+            line = unit.heading.line
+            alike = [each for each in self.file_scope(unit.file).scopes if each.name == unit.name]
+            scope = min(
+                (each for each in alike if each.kind == unit.kind),
+                key=lambda each: abs(each.line - line),
+                default=Scope(unit.kind, unit.name, line, line, damaged=True),
+            )
+            if unit.language != "vhdl":
+                declarations = [self._settled(unit.file, each) for each in scope.declarations]
+                scope = replace(scope, declarations=declarations)
+            self._unit_scopes[key] = scope
+        return self._unit_scopes[key]
+
+    def _settled(self, file: File, port: Declaration) -> Declaration:
+        """Only other files can tell that `bus_if b`, with no modport, is not of a `typedef`."""
+        is_bus = port.kind == "port" and self.seen_from(file, port.type, INTERFACES)
+        return replace(port, direction="interface") if is_bus else port
 
     def named(self, name: str, language: str = "") -> list[Unit]:
         """The units that code in `language` would mean. For a person, any case is a last resort."""
         alike = [
             unit
             for file in self.naming(name)
-            for unit in self.units_in(file)
-            if unit.kind in UNITS and unit.name.lower() == name.lower()
+            for unit in self._owned_by(file, name)
+            if unit.kind in UNITS
         ]
         trust = list(dict.fromkeys(unit.file.repository for unit in alike))
         alike.sort(key=lambda u: (trust.index(u.file.repository), is_for_simulation(u.file.path)))
@@ -135,8 +170,15 @@ class Design:
 
     def seen_from(self, file: File, name: str, kinds: frozenset[str]) -> list[Unit]:
         """The units that a file may mean by a name, the likeliest first."""
-        units = [unit for unit in self.named(name, self.language(file)) if unit.kind in kinds]
-        return self._closest(file, units)
+        if (key := (file, name, kinds)) not in self._seen:
+            units = [unit for unit in self.named(name, self.language(file)) if unit.kind in kinds]
+            self._seen[key] = self._closest(file, units)
+        return list(self._seen[key])
+
+    def is_library(self, name: str) -> bool:
+        """Whether some VHDL takes a package from a library of this name."""
+        uses = (use for file in self.naming(name) for use in outline.uses(self.outline(file)))
+        return any(use.library.lower() == name.lower() for use in uses)
 
     def implementations(self, file: File, instance: Instance | Placement) -> list[Unit]:
         if instance.vendor.startswith("xilinx.com:ip:"):
@@ -146,9 +188,7 @@ class Design:
             version = instance.vendor.rpartition(":")[2].replace(".", "_")
             units = self.seen_from(file, f"{instance.unit}_v{version}", INSTANTIABLE)
         if instance.library:  # a library is often a folder of the same name
-            units.sort(
-                key=lambda unit: instance.library.lower() not in unit.file.path.lower().split("/")
-            )
+            units.sort(key=lambda unit: not is_in_folder(unit.file, instance.library))
         entities = frozenset({"entity"})
         return [
             each
@@ -167,9 +207,8 @@ class Design:
         found = [
             body
             for file in self.naming(unit.name)
-            for body in self.units_in(file)
+            for body in self._owned_by(file, unit.name)
             if body.kind == _BODY_OF[unit.kind]
-            and body.owner.lower() == unit.name.lower()
             and (file == unit.file or not self._declares(file, unit))
         ]
         chosen = [body for body in found if body.name.lower() == architecture.lower()]
@@ -196,8 +235,7 @@ class Design:
         )
 
     def _declares(self, file: File, unit: Unit) -> bool:
-        wanted = unit.kind, unit.name.lower()
-        return any((each.kind, each.name.lower()) == wanted for each in self.units_in(file))
+        return any(each.kind == unit.kind for each in self._owned_by(file, unit.name))
 
     def _closest(self, file: File, units: list[Unit]) -> list[Unit]:
         """A unit in the same file hides the rest, and so does one in the same repository."""
@@ -206,9 +244,4 @@ class Design:
             or [unit for unit in units if unit.file.repository == file.repository]
             or units
         )
-
-        def distance(unit: Unit) -> tuple[int, int]:
-            ours, theirs = (set(PurePosixPath(each.path).parents) for each in (file, unit.file))
-            return len(ours - theirs), len(theirs)
-
-        return sorted(units, key=distance)
+        return sorted(units, key=lambda u: (steps_up(file, u.file), u.file.path.count("/")))
