@@ -110,3 +110,9 @@ def test_a_macro_may_name_a_module_or_be_a_branch_of_a_generate():
         ("plain.u", "soft_ram"),
     ]
     assert [each["generate"] for each in children[2:]] == ["case KIND: 1, 2", "case KIND: default"]
+
+
+def test_an_instance_in_another_branch_does_not_hide_a_signal():
+    text = "module m;\n`ifndef HARD\nreg regs [0:3];\n`else\nram regs (.a(a));\n`endif\nendmodule"
+    (found,) = Memory({"m.v": text}).find("m.regs").evidence["definitions"]
+    assert (found["line"], found["ifdef"]) == (3, "!HARD")

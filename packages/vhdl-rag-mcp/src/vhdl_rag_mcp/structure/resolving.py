@@ -114,7 +114,9 @@ class _Walk:
             return
         found = [*self._into_scopes(place, at), *self._into_instances(place, at)]
         yield from found
-        if not any(reach.taken == len(self.steps) for reach in found):
+        # Another branch of an `ifdef` may give an instance's name to a signal.
+        is_signal = place.unit.language != "vhdl" and place.own(place.scope, self.steps[at].name)
+        if is_signal or not any(reach.taken == len(self.steps) for reach in found):
             objects = list(self._objects(place, at))
             yield from objects
             if not found and not objects and self._adds_nothing(place, at):
