@@ -112,6 +112,30 @@ def test_a_folder_of_ours_is_not_the_vendors(routed, file, status):
     assert found["constraints"]["status"] == status
 
 
+def test_an_overridden_clock_warns(routed):
+    said = "CRITICAL WARNING: [Constraints 18-1055] Clock 'a' completely overrides clock 'b'.\n"
+    said += "New: create_clock -period 10 -name a [get_ports clk], [/p/top.xdc:3]\n"
+    found = judged_with(routed, routed[0].runs / "impl_1" / "runme.log", lambda old: old + said)
+    assert found["constraints"]["status"] == "warn"
+    assert "overrides" in found["constraints"]["detail"]
+
+
+def test_a_flow_without_a_project(routed, tmp_path):
+    bench, client = routed
+    box = "WARNING: [Project 1-486] Could not resolve non-primitive black box cell 'rom'\n"
+    synthesis = "synth_design completed successfully\n"
+    rest = (bench.runs / "impl_1" / "runme.log").read_text().partition("Running vivado")[2]
+    for log, status in [
+        (box + synthesis + rest, "pass"),
+        (synthesis + box + rest, "fail"),
+        (f"## set_msg_config -id {{Synth 8-6859}} -suppress\n{synthesis}{rest}", "unknown"),
+        (f"# # set_msg_config -id {{Synth 8-6859}} -suppress\n{synthesis}{rest}", "pass"),
+    ]:
+        (tmp_path / "vivado.log").write_text(log)
+        found = checks(client.call("check_build_readiness", project_path=tmp_path))
+        assert found["netlist"]["status"] == status, log[:80]
+
+
 def test_reports_as_other_report_strategies_name_them(bench, client):
     bench.route(client)
     before = client.call("check_build_readiness")["evidence"]

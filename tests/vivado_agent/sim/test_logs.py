@@ -175,3 +175,10 @@ def test_cocotbs_report_gives_the_time_and_line(client, tmp_path):
     <system-err>Test failed with COCOTB_RANDOM_SEED=1</system-err></testcase></testsuite>""")
     first = client.call("diagnose_sim", log_path=tmp_path)["evidence"]["first_failure"]
     assert (first["message"], first["time"], first["line"]) == ("assert 2 == 18", "80002ps", 17)
+
+
+@pytest.mark.parametrize("said", ["ERROR: sum is wrong", "SCOREBOARD DIFF"])
+def test_a_failure_deep_in_a_long_log_has_its_line(said):
+    filler = "# \x1b[32mall is well\x1b[0m  \n" * 40_000
+    outcome = judge(f"{filler}# {said}\n{filler}", Patterns(failed="^SCOREBOARD"))
+    assert [(it.message, it.log_line) for it in outcome.failures] == [(said, 40_001)]

@@ -1,7 +1,7 @@
 import psutil
 import pytest
 
-from tests.support import connect
+from tests.support import connect, shared
 
 
 def toggles(client, path):
@@ -74,3 +74,22 @@ def test_the_memory_limit_refuses_a_huge_signal_and_still_streams_a_quiet_one(tm
         assert reply["error_code"] == "WAVE_TOO_LARGE"
         assert "wave_memory_megabytes" in reply["summary"]
         assert client.call("query_signal", signal="rst", wave_path=path)["evidence"]["falling"] == 1
+
+
+def test_runs_that_differ_in_their_date_or_their_last_change(client, bus, tmp_path):
+    good, again, bad = (tmp_path / f"{name}.vcd" for name in ("good", "again", "bad"))
+    good.write_text(f"$date Monday $end\n{bus}")
+    again.write_text(f"$date Wednesday $end\n{bus}")
+    bad.write_text(f"$date Monday $end\n{bus}".replace("#45\n1!", "#45\n0!"))
+    same = client.call("compare_waveforms", good_path=good, bad_path=again)["evidence"]
+    assert (same["first_difference"], same["compared"]) == (None, 11)
+    other = client.call("compare_waveforms", good_path=good, bad_path=bad)["evidence"]
+    assert other["first_difference"]["time"] == "45ns"
+
+
+def test_an_fst_whose_wrapping_is_damaged(client, tmp_path):
+    packed = bytearray((shared("waveforms") / "nvc_types.fst").read_bytes())
+    packed[-6] ^= 0xFF  # in gzip's checksum, which pywellen does not check
+    (tmp_path / "run.fst").write_bytes(packed)
+    reply = client.call("list_signals", wave_path=tmp_path / "run.fst")
+    assert reply["error_code"] == "WAVE_DAMAGED"

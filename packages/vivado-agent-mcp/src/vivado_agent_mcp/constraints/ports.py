@@ -29,7 +29,7 @@ _VERILOG_PORT = re.compile(
     r"(?:\[([^]:]+):([^]]+)\])?\s*(.*)",
     re.DOTALL,
 )
-_ASSIGNMENT = re.compile(r"(\w+)\s*(?::[^:=;]*:)?=\s*((?:[^,;()]|\([^()]*\))+)")
+_ASSIGNMENT = re.compile(r"\b(\w++)\s*(?::[^:=;]*:)?=\s*((?:[^,;()]|\([^()]*\))+)")
 
 
 @dataclass(frozen=True)

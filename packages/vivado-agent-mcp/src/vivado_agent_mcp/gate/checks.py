@@ -141,6 +141,8 @@ def netlist(evidence: Evidence) -> Outcome:
     ]
     for status, topic, builds in topics:
         for message in evidence.messages(topic, builds):
+            if topic == "black_box" and message.offset < evidence.synthesis_ended:
+                continue  # until then, all IP that is built apart is one
             if topic not in ("latch", "undriven") or not evidence.build.is_vendor(message.file):
                 yield _message(status, message, evidence)
     yield from evidence.unread_logs(everywhere)
@@ -185,7 +187,7 @@ def _dropped(evidence: Evidence) -> Iterator[Message]:
     critical = (it for one in build.log.design for it in one.messages(severity="CRITICAL WARNING"))
     in_constraints = (it for it in critical if it.file.lower().endswith((".xdc", ".sdc")))
     for message in (*evidence.messages("dropped", [build]), *in_constraints):
-        place = (message.file, message.line)
+        place = (message.file or message.text, message.line)
         if place not in places and catalogue.about(message).topic != "dropped_timing":
             places.add(place)
             yield message

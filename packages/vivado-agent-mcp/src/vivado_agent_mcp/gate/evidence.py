@@ -68,6 +68,12 @@ class Evidence:
     def builds(self) -> list[Build]:
         return [*self.build.prerequisites, self.build]
 
+    @property
+    def synthesis_ended(self) -> int:
+        """Where in the log, which a flow without a project shares between all its steps."""
+        outcomes = (it for launch in self.build.log.design for it in launch.outcomes)
+        return max((at for at, step, _ in outcomes if step == "synth_design"), default=0)
+
     def messages(self, topic: str, builds: Sequence[Build]) -> Iterator[Message]:
         for build in builds:
             about_topic = build.messages(*catalogue.ids(topic=topic))

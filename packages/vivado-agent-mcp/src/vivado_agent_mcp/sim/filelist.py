@@ -44,7 +44,9 @@ def _add(sources: Sources, path: Path, including: tuple[Path, ...], done: set[Pa
         return Path(os.path.normpath(existing(found, path.name)))
 
     lines = _COMMENT.sub("", reading.source(path)).splitlines()
-    words = iter(word for line in lines for word in _words(line.strip(), path.parent))
+    words = iter(
+        word for line in lines for word in _words(line.strip().removesuffix("\\"), path.parent)
+    )
     for word in words:
         if word in ("-f", "-F", "-file"):
             _add(sources, place(next(words, "?")), (*including, real), done)

@@ -1,9 +1,12 @@
 """Judging a simulation by its log. An exit code of 0 proves nothing."""
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
+from heapq import merge
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +21,7 @@ MOST_FAILURES = 10_000
 _MOST_SUSPECT_LINES = 1_000_000
 _HEAD_BYTES, _TAIL_BYTES = 240 << 20, 16 << 20
 _LONGEST_LINE, _LONGEST_MESSAGE, _ENDING = 1000, 20_000, 200_000
+_BLOCK = 1 << 18
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _PREFIX = re.compile(r"\n# (?:KERNEL: )?")  # Questa's and Riviera's
 _VARIABLE_PART = re.compile(
@@ -100,11 +104,9 @@ def read(path: Path, own: Patterns) -> Outcome:
 
 
 def judge(log: str, own: Patterns) -> Outcome:
-    log = _COLOUR.sub("", log) if "\x1b" in log else log
-    log = _PREFIX.sub("\n", "\n" + log.replace("\r", "\n"))[1:]
-    log = "\n".join(map(str.rstrip, log.split("\n")))
-    suspects = _suspect_lines(log, own)
-    found = _findings(log, suspects[:_MOST_SUSPECT_LINES], own)
+    log = _plain(log)
+    suspects = (at for at, _ in groupby(merge(_suspect_lines(log), _own_lines(log, own.failed))))
+    found = _findings(log, islice(suspects, _MOST_SUSPECT_LINES), own)
     tail = log[-_ENDING:]
     failures = found.failures or found.echoes[:1]
     if not failures and (score := wording.short_score(tail)):
@@ -119,7 +121,7 @@ def judge(log: str, own: Patterns) -> Outcome:
     outcome = Outcome("FAILED", "", failures, simulator, dump, bool(found.farewell))
     if failures:
         return outcome
-    if len(suspects) > _MOST_SUSPECT_LINES:
+    if next(suspects, None) is not None:
         basis = f"over {_MOST_SUSPECT_LINES} of its lines speak of errors"
         return replace(outcome, verdict="UNKNOWN", basis=basis)
     end = ending.judge(tail, framework, own.passed, found.doubt, found.farewell)
@@ -131,22 +133,47 @@ def _rules() -> list[tuple[messages.Rule, re.Pattern[str]]]:
     return [(rule, re.compile(rule.pattern)) for rule in messages.RULES]
 
 
-def _suspect_lines(log: str, own: Patterns) -> list[int]:
+def _blocks(log: str) -> Iterator[tuple[int, str]]:
+    """Whole lines, with their offset: few enough to fit the processor's cache."""
+    start = 0
+    while start < len(log):
+        end = log.find("\n", start + _BLOCK) + 1 or len(log)
+        yield start, log[start:end]
+        start = end
+
+
+def _plain(log: str) -> str:
+    """Without colours, a simulator's prefix and trailing blanks."""
+    blocks = []
+    for _, block in _blocks(log):
+        block = _COLOUR.sub("", block) if "\x1b" in block else block
+        block = _PREFIX.sub("\n", "\n" + block.replace("\r", "\n"))[1:]
+        blocks.append("\n".join(map(str.rstrip, block.split("\n"))))
+    return "".join(blocks)
+
+
+def _suspect_lines(log: str) -> Iterator[int]:
     """Where lines start that could report a failure: far quicker than trying each rule on all."""
-    lower = log.encode("ascii", "replace").lower()  # one byte a character, so offsets agree
-    starts = set()
-    for keyword in map(str.encode, messages.KEYWORDS + wording.KEYWORDS):
-        at = lower.find(keyword)
-        while at >= 0:
-            starts.add(lower.rfind(b"\n", 0, at) + 1)
-            at = lower.find(keyword, lower.find(b"\n", at) + 1 or len(lower))
-    if own.failed:
-        found = re.finditer(own.failed, log, re.MULTILINE)
-        starts |= {log.rfind("\n", 0, match.start()) + 1 for match in found}
-    return sorted(starts)
+    for offset, block in _blocks(log):
+        lower = block.encode("ascii", "replace").lower()  # one byte a character, so offsets agree
+        starts = set()
+        for keyword in map(str.encode, messages.KEYWORDS + wording.KEYWORDS):
+            at = lower.find(keyword)
+            while at >= 0:
+                starts.add(lower.rfind(b"\n", 0, at) + 1)
+                at = lower.find(keyword, lower.find(b"\n", at) + 1 or len(lower))
+        yield from (offset + start for start in sorted(starts))
 
 
-def _findings(log: str, suspects: list[int], own: Patterns) -> _Findings:
+def _own_lines(log: str, pattern: str) -> Iterator[int]:
+    """Where the lines start in which a team's own pattern matches."""
+    search, at = re.compile(pattern, re.MULTILINE).search, 0
+    while pattern and at < len(log) and (found := search(log, at)):
+        yield log.rfind("\n", 0, found.start()) + 1
+        at = log.find("\n", found.start()) + 1 or len(log)
+
+
+def _findings(log: str, suspects: Iterable[int], own: Patterns) -> _Findings:
     found = _Findings()
     number, counted_to, taken_to, in_earlier_tests = 1, 0, 0, 0
     alerts_expected = messages.UVVM_SUCCESS in log[-_ENDING:]

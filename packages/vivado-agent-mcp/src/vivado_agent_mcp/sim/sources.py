@@ -34,7 +34,7 @@ _VHDL_BODY = re.compile(r"\b(?:architecture\s+\w+\s+of|package\s+body)\s+(\w+)")
 _VHDL_MATRIX = re.compile(r"\barray\s*\((?:[^();,]|\([^();]*\))*,")
 _VERILOG_NEED = re.compile(r"\b(\w+)::|(`\w+)")
 _VERILOG_MACRO = re.compile(r"`define\s+(\w+)")
-_VERILOG_INCLUDE = re.compile(r'(?m)^\s*`include\s*"(?:[^"\n]*[/\\])?([^"\n]+)"')
+_VERILOG_INCLUDE = re.compile(r'(?m)^[ \t]*`include\s*"(?:[^"\n]*[/\\])?([^"\n]+)"')
 _NEWER_KEYWORD_AS_NAME = re.compile(
     r"\b(?:wire|reg|input|output)\b[^;()]{0,200}?"
     r"\b(?:bit|byte|do|int|logic|type|final|return|break|ref|new|bind|string)\s*[,;)]"

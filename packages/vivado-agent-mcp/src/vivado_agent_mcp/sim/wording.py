@@ -76,12 +76,12 @@ PASSED = re.compile(
     rf"(?im)^[^\"\n]*?(?:(?<!\b0 )\b(?:{_SUBJECT}|result|status|verdict|tb_\w+|\w+_tb)[\s:]+"
     r"(?:has |have )?(?:pass(?:ed)?|ok|succe(?:ss|eded|ssful))\b(?! *[:=] *0)"
     r"|\ball (?:\w+ ){0,3}(?:passed|ok|matched|correct)\b|\bpass(?:ed)?\W+all\b).*"
-    r"|^(?:.*\): |(?:\*\* )?Note: )?[^\w\n]*(?-i:PASS(?:ED)?|SUCCESS)[^\w\n]*$"
+    r"|^(?:.{0,600}\): |(?:\*\* )?Note: )?[^\w\n]*(?-i:PASS(?:ED)?|SUCCESS)[^\w\n]*$"
 )
 ENDED = re.compile(
-    r"(?im)^(?:.*\): |(?:\*\* )?(?:Note|Failure): )?[^a-z\n]*+(?:[munpf]s[^\w\n]+)?"
+    r"(?im)^(?:.{0,600}\): |(?:\*\* )?(?:Note|Failure): )?[^a-z\n]*+(?:[munpf]s[^\w\n]+)?"
     rf"(?:{_SUBJECT} (?:is |has )?(?:finished|completed?|done|ended)\b|end of {_SUBJECT}\b).*"
-    r"|^(?:.*\): )?(?:done|finished)[^\w\n]*$"
+    r"|^(?:.{0,600}\): )?(?:done|finished)[^\w\n]*$"
 )
 _FAREWELL = re.compile(
     rf"(?i)(?:\W|\b(?:{_SUBJECT}|finished|completed?|done|end(?:ed)?|of|passed|success\w*|ok|none"

@@ -11,6 +11,7 @@ from vivado_agent_mcp.waves.dump import Dump
 from vivado_agent_mcp.waves.errors import WaveError
 from vivado_agent_mcp.waves.index import depth, dotted
 from vivado_agent_mcp.waves.queries import Answer, counted, page
+from vivado_agent_mcp.waves.readers import layout
 from vivado_agent_mcp.waves.signals import Signal
 from vivado_agent_mcp.waves.times import Timescale
 from vivado_agent_mcp.waves.trace import Column, Trace, Window, merged
@@ -49,6 +50,8 @@ def answer(
     nets = list(
         {(a.key, b.key): (a, b) for a, b in sorted(pairs, key=lambda p: depth(p[0]))}.values()
     )
+    if layout.are_twins(good.path, bad.path):  # as when a run is repeated
+        nets = []
     found = []
     sweeps = good.sweep([a for a, _ in nets]), bad.sweep([b for _, b in nets])
     for a, b in zip(*sweeps, strict=True):

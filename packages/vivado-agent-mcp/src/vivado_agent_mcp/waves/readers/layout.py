@@ -17,6 +17,7 @@ Bytes = bytes | mmap.mmap
 
 _BOM = b"\xef\xbb\xbf"
 _UTF_16 = (b"\xff\xfe", b"\xfe\xff")  # as PowerShell's `>` writes
+_DATE = re.compile(rb"\s*\$date[^$]*\$end")
 _STAMP = re.compile(rb"#(\d{1,19})(?!\S)")
 _DECLARATION = re.compile(
     rb"\$scope\s+\S+\s+(?P<scope>\S*?)\s*\$end|\$(?P<up>upscope)"
@@ -53,6 +54,18 @@ def format_of(path: Path) -> str:
         ".vpd": "Convert it with vpd2vcd.",
     }.get(path.suffix.lower(), "If it should be, it is damaged: dump it again.")
     raise WaveError("WAVE_FORMAT", f"{path} is not a VCD, FST, GHW or FSDB file. {advice}")
+
+
+def are_twins(one: Path, other: Path) -> bool:
+    """Whether two dumps have the same bytes, but for a VCD's date."""
+    with one.open("rb") as ours, other.open("rb") as theirs:
+        for file in (ours, theirs):
+            date = _DATE.match(file.read(4096))
+            file.seek(date.end() if date else 0)
+        while (block := ours.read(1 << 18)) == theirs.read(1 << 18):
+            if not block:
+                return True
+    return False
 
 
 def last_stamp(data: Bytes, before: int) -> int:

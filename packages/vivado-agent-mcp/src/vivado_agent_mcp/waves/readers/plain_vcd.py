@@ -22,6 +22,7 @@ _KINDS: dict[str, Kind] = {
     "string": "string",
     "event": "event",
 }
+_WIDEST = 1 << 24
 _BITS = (TokenKind.CHANGE_SCALAR, TokenKind.CHANGE_VECTOR)
 _OTHERS = (TokenKind.CHANGE_REAL, TokenKind.CHANGE_STRING)
 
@@ -45,6 +46,8 @@ class PlainVcdReader(Reader):
                 self.tick = seconds(str(token.timescale))
             elif token.kind is TokenKind.VAR:
                 var = token.var
+                if var.size > _WIDEST:
+                    raise damaged(path, f"{var.reference} is over {_WIDEST} bits wide")
                 element = isinstance(var.bit_index, int) and var.size > 1
                 name = ".".join(filter(None, [*scopes, var.ref_str if element else var.reference]))
                 declared[name].setdefault(var.bit_index, var)

@@ -75,9 +75,9 @@ class WellenReader(Reader):
     def end(self) -> int:
         if self._vcd:
             return self._vcd.end
-        if self.format == "FST":
-            return fst.end(self._path)
         with self._parsing():
+            if self.format == "FST":
+                return fst.end(self._path)
             histories = (var.signal for var in self._variables.values())
             last: int = max((h[len(h) - 1][0] for h in histories if len(h)), default=0)
         return last + ghw.idle_tail(self._path)
@@ -86,7 +86,8 @@ class WellenReader(Reader):
     def pauses(self) -> list[int]:
         if self._vcd:
             return self._vcd.pauses()
-        return fst.pauses(self._path) if self.format == "FST" else []
+        with self._parsing():
+            return fst.pauses(self._path) if self.format == "FST" else []
 
     @cached_property
     def _bounds(self) -> dict[str, tuple[int, int]]:

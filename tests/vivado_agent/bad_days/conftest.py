@@ -1,0 +1,3 @@
+from tests.vivado_agent.build.conftest import bench, client
+
+__all__ = ["bench", "client"]
