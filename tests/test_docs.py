@@ -2,37 +2,46 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
 from fpga_mcp_core import settings
+from tests.hosts.running import run
 from tests.support import ROOT
 from tests.vivado_agent.build.bench import Bench
-from tests.vivado_agent.build.test_gate import command
 from vivado_agent_mcp import project_settings
 from vivado_agent_mcp.gate.policy import Policy
 from vivado_agent_mcp.settings import Settings
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def commands(page):
-    return [shlex.split(line) for line in re.findall(r"(?m)^\$ (.*)", (ROOT / page).read_text())]
+    return [shlex.split(line) for line in re.findall(r"(?m)^\$ (.*)", page.read_text("utf-8"))]
 
 
-def test_the_commands_for_building_and_the_gate(tmp_path):
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8").lower())
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
+def test_commands(page, tmp_path):
+    """In a copy of the example. Those of the gate's page follow on from building's."""
     bench = Bench(tmp_path)
-    shown = commands("docs/building.md") + commands("docs/gate.md")
-    assert len(shown) == 8
-    for _, *words in shown:
-        done = command(bench, *words)
-        assert done.returncode == 0, (words, done.stderr)
+    before = commands(page.with_name("building.md"))[:1] if page.name == "gate.md" else []
+    for program, *words in before + commands(page):
+        done = run(Path(program).name, *words, home=bench.home, cwd=bench.folder, env=bench.env)
+        assert done.returncode == 0, (words, done.stdout, done.stderr)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
 
 
 def test_the_example_settings_load():
