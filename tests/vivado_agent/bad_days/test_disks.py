@@ -5,6 +5,7 @@ import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import filelock
 import psutil
 import pytest
 
@@ -116,3 +117,15 @@ def test_a_receipt_that_cannot_be_written_leaves_the_bitstream_ungated(bench, he
     assert not ended["evidence"]["bitstreams"][0]["gated"]
     (bitstream,) = complete(heeding, "generate_bitstream")["evidence"]["bitstreams"]
     assert Path(bitstream["receipt"]).is_file()
+
+
+def test_a_disk_that_fills_during_a_launch_ends_its_job(bench, client):
+    complete(client, "run_synthesis")
+    bench.edit("rtl/pwm.sv", "module", "// edited\nmodule")
+    with filelock.FileLock(bench.runs / ".vivado-agent.lock") as lock:
+        waiting = client.call("run_synthesis")
+        assert waiting["evidence"]["state"] == "queued"
+        with no_room(client.pid):
+            lock.release()
+            ended = finish(client, waiting)
+    assert (ended["evidence"]["state"], "Make room" in ended["summary"]) == ("failed", True)

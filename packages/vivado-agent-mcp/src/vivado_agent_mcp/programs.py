@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fpga_mcp_core import ToolError, text
 from vivado_agent_mcp import settings
+from vivado_agent_mcp.paths import absolute
 
 _SETUP_SECONDS = 30
 _PRINT_ENVIRONMENT = "import json,os;print();print(json.dumps(dict(os.environ)))"
@@ -20,7 +21,7 @@ def environment(tool: settings.EdaTool) -> dict[str, str]:
     script = settings.load().setup_scripts.get(tool)
     if script is None:
         return dict(os.environ)
-    script = Path(os.path.expanduser(script))  # noqa: PTH111 (it never raises)
+    script = absolute(script)
     if not script.is_file():
         message = f"setup_scripts.{tool} names {script}, which is not a file. Correct the path."
         raise ToolError("BAD_CONFIG", f"{settings.path()}: {message}")

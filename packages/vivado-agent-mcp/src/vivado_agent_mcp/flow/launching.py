@@ -99,6 +99,8 @@ def _work(request: Request, job: jobs.Job, key: tuple[Path, str]) -> None:
     finally:
         try:
             job.save()
+        except OSError:
+            tracking.unsaved[job.id] = job
         finally:
             del _launching[key]
 

@@ -18,6 +18,9 @@ _CANCELLED = "cancelled"
 _PREPARING = RunState("queued", "launch", "Vivado is preparing the launch.")
 _USUAL_STEPS = ("init_design", "opt_design", "place_design", "phys_opt_design", "route_design")
 
+unsaved: dict[str, jobs.Job] = {}
+"""Launches whose end found no room on disk, where they would seem to be preparing for ever."""
+
 
 def new_job(build: Build, target: Target, launched: bool) -> jobs.Job:
     job = jobs.create(target)
@@ -66,6 +69,7 @@ def build_of(job: jobs.Job) -> Build:
 
 
 def state_of(job: jobs.Job, build: Build) -> RunState:
+    job = unsaved.get(job.id, job)
     if ending := job.details.get("ending"):
         return RunState(ending[0], ending[1], f"{build.name} has been launched again since.")
     if job.error:

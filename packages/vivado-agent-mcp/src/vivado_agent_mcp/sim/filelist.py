@@ -6,7 +6,8 @@ from pathlib import Path
 
 from fpga_mcp_core import ToolError
 from vivado_agent_mcp import reading
-from vivado_agent_mcp.sim.sources import File, Sources, existing
+from vivado_agent_mcp.paths import existing
+from vivado_agent_mcp.sim.sources import File, Sources
 
 DEEPEST = 50
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?:(?://|#).*|/\*(?s:.*?)(?:\*/|\Z))", re.MULTILINE)

@@ -12,8 +12,8 @@ from pydantic import AfterValidator, model_validator
 from fpga_mcp_core import ToolError
 from vivado_agent_mcp import project_settings
 from vivado_agent_mcp.jobs import Step
+from vivado_agent_mcp.paths import existing
 from vivado_agent_mcp.settings import FOLDERS, EdaTool, Section
-from vivado_agent_mcp.sim.sources import existing
 
 
 def _regular_expression(pattern: str) -> str:

@@ -1,7 +1,6 @@
 """What a simulation compiles, and the little that must be known of the code inside."""
 
 import glob
-import os
 import re
 from codecs import BOM_BE, BOM_LE, BOM_UTF8
 from collections import defaultdict
@@ -14,6 +13,7 @@ from typing import Literal
 
 from fpga_mcp_core import ToolError, names
 from vivado_agent_mcp import reading
+from vivado_agent_mcp.paths import absolute, existing
 from vivado_agent_mcp.vivado import locating
 from vivado_agent_mcp.vivado.project import Project
 
@@ -192,15 +192,6 @@ def in_order(files: Sequence[File]) -> list[File]:
         return list(files)
 
 
-def existing(path: Path, named_by: str = "") -> Path:
-    if not path.exists():
-        near = names.nearest(path.name, (other.name for other in path.parent.glob("*")))
-        offer = f" Beside it: {names.listed(near)}." if near else ""
-        origin = f", which {named_by} names," if named_by else ""
-        raise ToolError("NO_SUCH_PATH", f"{path}{origin} does not exist.{offer}")
-    return path
-
-
 def named(entries: Iterable[str]) -> Sources:
     """Files, folders and globs. `library=path` puts VHDL in a library."""
     files: list[File] = []
@@ -209,7 +200,7 @@ def named(entries: Iterable[str]) -> Sources:
         library = "work"
         if (prefixed := re.fullmatch(r"(\w+)=(.+)", entry)) and not Path(entry).exists():
             library, entry = prefixed.groups()
-        path = Path(os.path.expanduser(entry)).absolute()  # noqa: PTH111 (it never raises)
+        path = absolute(entry)
         if path.is_dir():
             found = list(locating.files_under(path, *_LANGUAGES))
             data += locating.files_under(path, *_DATA)

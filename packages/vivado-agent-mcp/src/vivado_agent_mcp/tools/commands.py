@@ -8,6 +8,7 @@ from pydantic import Field
 from fpga_mcp_core import Envelope, Toolbox, ToolError, files, names
 from vivado_agent_mcp.gate import junit as junit_xml
 from vivado_agent_mcp.gate.judgement import Judgement
+from vivado_agent_mcp.paths import absolute
 from vivado_agent_mcp.tools import places, runs, verdicts
 from vivado_agent_mcp.tools.places import BuildPath, ProjectPath, RunName
 from vivado_agent_mcp.vivado import freshness
@@ -29,7 +30,7 @@ def gate(
     """Judge a routed design. Exits with 0 for READY, 3 for BLOCKED and 4 for UNKNOWN."""
     judgement = verdicts.judged(project, run_name)
     if junit:
-        files.write_atomically(places.absolute(junit), junit_xml.render(judgement))
+        files.write_atomically(absolute(junit), junit_xml.render(judgement))
     reply = verdicts.readiness(judgement)
     reply.exit_code = EXIT_CODES[judgement.verdict]
     reply.markdown = _table(judgement, reply)
@@ -47,7 +48,7 @@ def report(
     from vivado_agent_mcp.analysis import page  # jinja2 is slow to import
 
     judgement = verdicts.judged(project, run_name)
-    files.write_atomically(places.absolute(output), page.render(judgement))
+    files.write_atomically(absolute(output), page.render(judgement))
     return Envelope(summary=f"Wrote {output}: {judgement.verdict}.", state_changed=True)
 
 

@@ -1,6 +1,5 @@
 """The parameters that say which project and run a tool is about, and what they resolve to."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ from pydantic import Field
 
 from fpga_mcp_core import ToolError
 from vivado_agent_mcp import stored
+from vivado_agent_mcp.paths import absolute
 from vivado_agent_mcp.vivado import locating
 from vivado_agent_mcp.vivado import project as projects
 from vivado_agent_mcp.vivado.build import Build
@@ -29,13 +29,6 @@ BuildPath = Annotated[
     ),
 ]
 RunName = Annotated[str, Field(description="Such as impl_1. Default: the project's current run.")]
-
-
-def absolute(path: str) -> Path:
-    """Links stay as typed, and so does a `~` that names no user."""
-    if "\0" in path:
-        raise ToolError("INVALID_ARGUMENTS", "A path cannot hold a NUL character.")
-    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
 def existing_file(path: str) -> Path:

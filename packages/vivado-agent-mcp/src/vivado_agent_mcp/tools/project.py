@@ -8,6 +8,7 @@ from pydantic import Field
 
 from fpga_mcp_core import Action, Envelope, Toolbox, ToolError, names
 from vivado_agent_mcp.flow import advice, editing
+from vivado_agent_mcp.paths import absolute
 from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.tools.places import ProjectPath
 from vivado_agent_mcp.vivado import block_design, history, inputs, locating, state
@@ -29,9 +30,9 @@ def inspect_project(
     try:
         project = places.project(project_path)
     except ToolError as error:
-        if error.code != "NO_PROJECT" or not places.absolute(project_path).is_dir():
+        if error.code != "NO_PROJECT" or not absolute(project_path).is_dir():
             raise
-        return _scripts(places.absolute(project_path))
+        return _scripts(absolute(project_path))
     build = places.any_run(str(project.path), "") if project.runs else None
     stands = f"; {build.name} is {build.state.state.replace('_', ' ')}" if build else ""
     return Envelope(
@@ -73,7 +74,7 @@ def update_project(
     """
     edit = editing.Edit(
         part=part,
-        add=[places.absolute(path) for path in add_files],
+        add=[absolute(path) for path in add_files],
         remove=remove_files,
         fileset=fileset,
         library=library,
@@ -86,7 +87,7 @@ def update_project(
         strategy=strategy,
         upgrade_ip=upgrade_ip,
     )
-    path = places.absolute(project_path) if create else places.project(project_path).path
+    path = absolute(project_path) if create else places.project(project_path).path
     done = editing.create(path, edit) if create else editing.apply(path, edit)
     place = {"project_path": str(path)}
     return Envelope(

@@ -8,6 +8,7 @@ from fpga_mcp_core import Envelope, Toolbox, ToolError, names
 from vivado_agent_mcp.constraints import review
 from vivado_agent_mcp.flow import launching, scripts
 from vivado_agent_mcp.flow.launching import Request
+from vivado_agent_mcp.paths import absolute
 from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.tools.jobs import followed
 from vivado_agent_mcp.tools.places import ProjectPath, RunName
@@ -82,7 +83,7 @@ def run_script(
     Use for a script that creates a project, or for a non-project flow. A printed ERROR fails the
     job. A bitstream made this way is ungated.
     """
-    folder = places.absolute(cwd)
+    folder = absolute(cwd)
     path = folder / script if cwd and (folder / script).is_file() else places.existing_file(script)
     if not folder.is_dir():
         raise ToolError("NO_SUCH_PATH", f"cwd is {folder}, which is not a folder.")

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, call, names
 from vivado_agent_mcp import jobs
+from vivado_agent_mcp.paths import absolute, existing
 from vivado_agent_mcp.sim import diagnosis as diagnosing
 from vivado_agent_mcp.sim import filelist, flows, launch, report
 from vivado_agent_mcp.sim import sources as gathering
@@ -31,7 +32,7 @@ WaitSeconds = Annotated[float, Field(ge=0, description="How long to wait for the
 
 
 def _path(given: str) -> Path:
-    return gathering.existing(places.absolute(given))
+    return existing(absolute(given))
 
 
 @tools.destructive

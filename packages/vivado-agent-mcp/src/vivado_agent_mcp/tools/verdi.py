@@ -10,8 +10,8 @@ from pydantic import Field
 from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, call, names, text
 from vivado_agent_mcp import programs, tcl
 from vivado_agent_mcp.flow.advice import find_symbol
+from vivado_agent_mcp.paths import absolute
 from vivado_agent_mcp.sim import filelist
-from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.tools.waves import Limit, Offset
 from vivado_agent_mcp.verdi import session, tracing, trial
 from vivado_agent_mcp.verdi.session import VERDI, Design
@@ -62,7 +62,7 @@ def start_verdi(
 
 
 def _design(given: str, top: str, wave: Path | None) -> Design:
-    path = places.absolute(given)
+    path = absolute(given)
     if not given or path.is_dir():
         return Design(database=path if given else None, wave=wave)
     sources = filelist.read(path)

@@ -12,8 +12,8 @@ from pydantic import Field
 from fpga_mcp_core import Action, Envelope, Probe, Toolbox, ToolError, files
 from vivado_agent_mcp import stored
 from vivado_agent_mcp.flow.advice import find_symbol
+from vivado_agent_mcp.paths import absolute
 from vivado_agent_mcp.settings import FOLDERS
-from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.waves import client
 
 tools = Toolbox()
@@ -206,7 +206,7 @@ def plot_waveform(
 
     Use to show a person what happened, or to hand them the view in Verdi or GTKWave.
     """
-    image = places.absolute(output_path) if output_path else _cached_plot()
+    image = absolute(output_path) if output_path else _cached_plot()
     image = image if image.suffix.lower() == ".png" else image.with_name(f"{image.name}.png")
     view = image.with_suffix(".rc" if viewer == "verdi" else ".gtkw")
     for path in (image,) if viewer == "none" else (image, view):

@@ -1,6 +1,5 @@
 """Finding Vivado: by argument, `VIVADO_PATH`, `PATH`, then the usual install folders."""
 
-import os
 import re
 import shutil
 import string
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from fpga_mcp_core import ToolError
 from vivado_agent_mcp import programs
+from vivado_agent_mcp.paths import absolute
 
 _RELEASE = re.compile(r"(?<!\d)(20\d\d)\.(\d)(?!\d)")
 _WINDOWS = sys.platform == "win32"
@@ -55,7 +55,7 @@ def find(given: str = "", wanted: str = "") -> Install:
 
 def choose(given: str, wanted: str, env: Mapping[str, str], roots: Iterable[Path]) -> Install:
     if chosen := given or env.get("VIVADO_PATH", "").strip('"'):
-        path = Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111 (it never raises)
+        path = absolute(chosen)
         installs = [Install(path)] if path.is_file() else under(path)
         origin = "vivado_path" if given else "VIVADO_PATH"
         trouble = f"{origin} is {chosen}, where there is no Vivado."

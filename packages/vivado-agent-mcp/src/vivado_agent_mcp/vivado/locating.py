@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from fpga_mcp_core import Action, ToolError, names
+from fpga_mcp_core import Action, ToolError
 from vivado_agent_mcp import reading
+from vivado_agent_mcp.paths import existing
 
 DEPTH = 6
 FOLDERS = 5000
@@ -38,11 +39,7 @@ def _is_the_users(name: str) -> bool:
 
 def project_file(place: Path) -> Path:
     """The `.xpr` that `place` is, or the only one that it holds."""
-    if not place.exists():
-        near = names.nearest(place.name, (path.name for path in place.parent.glob("*")))
-        offer = f" Beside it: {names.listed(near)}." if near else ""
-        raise ToolError("NO_SUCH_PATH", f"{place} does not exist.{offer}")
-    if place.suffix.lower() == ".xpr" and place.is_file():
+    if existing(place).suffix.lower() == ".xpr" and place.is_file():
         return place
     beside = [path for path in place.glob("*.[xX][pP][rR]") if path.is_file()]
     found = sorted(beside) or list(files_under(place, ".xpr"))
