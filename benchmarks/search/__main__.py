@@ -61,7 +61,11 @@ def main():
     if unknown := set(parts) - set(PARTS):
         parser.error(f"no part {unknown.pop()}")
     compileall.compile_dir(ROOT / "packages", quiet=1)  # As installing does, and as the peers are.
-    sets = {"development": corpora.development(), "confirmation": corpora.confirmation()}
+    sets = {
+        "development": corpora.development(),
+        "tuning": corpora.tuning(),
+        "confirmation": corpora.confirmation(),
+    }
     sets = {title: queries for title, queries in sets.items() if queries}
     if "quality" in parts or "peers" in parts:
         peers = list(systems.peers()) if "peers" in parts else []

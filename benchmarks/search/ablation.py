@@ -13,6 +13,7 @@ from vhdl_rag_mcp.search import engine, hits, query, ranking
 from vhdl_rag_mcp.settings import Settings
 
 _POLICY = {"priority"}  # With one repository it changes nothing.
+_FITTED = [name for name in ranking.SIGNALS if name not in {*_POLICY, "definition"}]
 
 
 def report(sets):
@@ -28,10 +29,13 @@ def report(sets):
         for name, change in _variants():
             with change:
                 rows.append([name, *(x for it in sets.values() for x in _quality(opened, it))])
-        if development := sets.get("development"):
-            refitted = _leave_one_corpus_out(opened, development)
-            rows.insert(1, ["weights refitted without the corpus asked", *refitted, "", "", ""])
+        fitting = sets.get("development", {}) | sets["tuning"]
+        examples = {name: list(_examples(opened[name], fitting[name])) for name in fitting}
+        refitted = [x for it in sets.values() for x in _left_out(opened, it, examples)]
+        rows.insert(1, ["weights refitted without the corpus asked", *refitted])
         table("Ablation", ["Ranking", *header], [[_precise(x) for x in row] for row in rows])
+        fitted = _fit([it for its in examples.values() for it in its])
+        print("\nFitted weights:", ", ".join(f"{name} {it:.1f}" for name, it in fitted.items()))
 
 
 def _variants():
@@ -68,18 +72,16 @@ def _quality(windows, queries):
     return quality([it for name in queries for it in _outcomes(windows[name], queries[name])])
 
 
-def _leave_one_corpus_out(windows, queries):
-    fitted = [name for name in ranking.SIGNALS if name not in {*_POLICY, "definition"}]
-    examples = {name: list(_examples(windows[name], queries[name], fitted)) for name in queries}
+def _left_out(windows, queries, examples):
     outcomes = []
-    for left_out in queries:
-        weights = _fit([it for name in queries if name != left_out for it in examples[name]])
-        with _weighted(dict(zip(fitted, weights, strict=True))):
-            outcomes += _outcomes(windows[left_out], queries[left_out])
+    for corpus, questions in queries.items():
+        others = [it for name, its in examples.items() if name != corpus for it in its]
+        with _weighted(_fit(others)):
+            outcomes += _outcomes(windows[corpus], questions)
     return quality(outcomes)
 
 
-def _examples(window, questions, signals):
+def _examples(window, questions):
     """For each question, its candidates' signals and which of the candidates are right."""
     for question in questions:
         with patch.object(ranking, "measure", wraps=ranking.measure) as measure:
@@ -88,21 +90,23 @@ def _examples(window, questions, signals):
         places = [Place(it.document.path, it.start_line, it.end_line) for it in found.passages]
         right = np.array([bool(rank(question, [place])) for place in places])
         if right.any() and not found.query.name:
-            yield np.array([ranking.SIGNALS[name].measure(found) for name in signals]).T, right
+            yield np.array([ranking.SIGNALS[name].measure(found) for name in _FITTED]).T, right
 
 
-def _fit(examples, steps=1500, decay=0.003):
+def _fit(examples, steps=1000, decay=0.002):
     """The weights under which a softmax over the candidates most favours the right ones."""
-    weights = np.zeros(examples[0][0].shape[1])
+    signals, right = map(np.concatenate, zip(*examples, strict=True))
+    asked = np.repeat(range(len(examples)), [len(its) for _, its in examples])
+
+    def shares(odds):
+        return odds / np.bincount(asked, odds)[asked]
+
+    weights = np.zeros(len(_FITTED))
     for _ in range(steps):
-        gradient = decay * weights
-        for signals, right in examples:
-            odds = np.exp(signals @ weights)
-            gradient += (
-                (odds / odds.sum() - odds * right / odds[right].sum()) @ signals / len(examples)
-            )
-        weights -= gradient
-    return weights
+        odds = np.exp(signals @ weights)
+        gradient = (shares(odds) - shares(odds * right)) @ signals / len(examples)
+        weights -= gradient + decay * weights
+    return dict(zip(_FITTED, weights, strict=True))
 
 
 def _precise(value):

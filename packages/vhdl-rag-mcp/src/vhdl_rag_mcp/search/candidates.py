@@ -2,11 +2,12 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vhdl_rag_mcp.index import words
 from vhdl_rag_mcp.index.records import Document, Passage
 from vhdl_rag_mcp.search.query import Query
 
@@ -14,6 +15,11 @@ Numbers = NDArray[np.float64]
 
 # What a further way of saying an idea adds, once the best way has been counted.
 _ECHO = 0.2
+
+
+@lru_cache(32)
+def lines_of(document: Document) -> list[bytes]:
+    return document.text.removesuffix(b"\n").split(b"\n")
 
 
 class Candidates:
@@ -74,6 +80,10 @@ class Candidates:
         """The share of the query that is met. No idea can make up for another."""
         shares: Numbers = np.minimum(matches, 0.8 * self.rarities).sum(axis=1)
         return shares / (0.8 * float(self.rarities.sum()))
+
+    def by_line(self, lines: Sequence[bytes]) -> Numbers:
+        terms = [words.terms(line[:400].decode(errors="ignore")) for line in lines]
+        return self.by_idea(self.by_term(terms))
 
     def by_term(
         self, texts: Sequence["array[int]"], weights: NDArray[np.float32] | None = None

@@ -3,20 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
 
 from fpga_mcp_core import text
-from vhdl_rag_mcp.index import words
-from vhdl_rag_mcp.index.records import Document, Passage
-from vhdl_rag_mcp.search.candidates import Candidates, Numbers
+from vhdl_rag_mcp.index.records import Passage
+from vhdl_rag_mcp.search.candidates import Candidates, Numbers, lines_of
 from vhdl_rag_mcp.search.ranking import declaration
 
 MOST_LINES = 60
 BYTES_PER_HIT = 880
 _LONGEST_SNIPPET = 3000
+_GAP = 16  # Lines between two matches that still read as one place.
 
 
 @dataclass
@@ -54,11 +53,6 @@ class Pick:
         return text.clip(b"\n".join(lines).decode(), _LONGEST_SNIPPET)
 
 
-@lru_cache(32)
-def lines_of(document: Document) -> list[bytes]:
-    return document.text.removesuffix(b"\n").split(b"\n")
-
-
 def choose(found: Candidates, scores: Numbers, limit: int, symbols: Sequence[str]) -> list[Pick]:
     """`found.passages` are in order of path and line, which therefore breaks ties."""
     picks: list[Pick] = []
@@ -90,8 +84,8 @@ def _adjoins(pick: Pick, passage: Passage) -> bool:
     start, end = passage.start_line, passage.end_line
     return (
         pick.passage.document is passage.document
-        and start - 4 <= pick.end
-        and pick.start <= end + 4
+        and start - _GAP <= pick.end
+        and pick.start <= end + _GAP
         and max(end, pick.end) - min(start, pick.start) < MOST_LINES
     )
 
@@ -120,8 +114,7 @@ def _fit(pick: Pick, room: float, found: Candidates, symbols: Sequence[str]) -> 
     starts = np.arange(len(lines))
     ends = offsets.searchsorted(offsets[:-1] + room, "right") - 1
     ends = ends.clip(starts + 1, starts + MOST_LINES)
-    terms = [words.terms(line[:400].decode(errors="ignore")) for line in lines]
-    running = np.vstack([0 * found.rarities, found.by_idea(found.by_term(terms)).cumsum(axis=0)])
+    running = np.vstack([0 * found.rarities, found.by_line(lines).cumsum(axis=0)])
     merit = np.sqrt((running[ends] - running[starts]).round(6) * found.rarities).sum(axis=1)
     if line := declaration(found.query, pick.passage).line:
         at = line - pick.start

@@ -6,16 +6,14 @@ answer by about e. The benchmark shows what removing each signal costs.
 
 import math
 import re
-from array import array
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from vhdl_rag_mcp.index import words
 from vhdl_rag_mcp.index.records import Passage
-from vhdl_rag_mcp.search.candidates import Candidates, Numbers
+from vhdl_rag_mcp.search.candidates import Candidates, Numbers, lines_of
 from vhdl_rag_mcp.search.query import Query
 
 Reads = Literal["words", "vectors", "place"]
@@ -48,41 +46,41 @@ def total(measures: dict[str, Numbers]) -> Numbers:
     return np.asarray(np.dot(weights, [*measures.values()]))
 
 
-@signal(4.0, "words")
+@signal(3.7, "words")
 def bm25(found: Candidates) -> Numbers:
     scores: Numbers = found.in_text.sum(axis=1)
     return scores / (float(scores.max()) or 1)
 
 
-@signal(3.0, "words")
-def coverage(found: Candidates) -> Numbers:
-    """All of the question, rather than a part of it many times."""
-    return found.covered(found.in_text)
+_READ_CLOSELY = 24
+_USUALLY_TOGETHER = 0.5
 
 
-@signal(3.0, "words")
+@signal(3.5, "words")
+def proximity(found: Candidates) -> Numbers:
+    """How much of the question meets within three lines. Weak matches get a guess, for speed."""
+    shares = _USUALLY_TOGETHER * found.covered(found.in_text)
+    rows = np.argsort(-shares.round(4), kind="stable")[:_READ_CLOSELY]
+    texts = [
+        [b"", b"", *lines_of(it.document)[it.start_line - 1 : it.end_line]]
+        for it in (found.passages[row] for row in rows)
+    ]
+    met = found.by_line([line for text in texts for line in text])
+    together = found.covered(met[:-2] + met[1:-1] + met[2:])
+    shares[rows] = np.maximum.reduceat(together, np.cumsum([0, *map(len, texts[:-1])]))
+    return shares
+
+
+@signal(2.4, "words")
 def file_coverage(found: Candidates) -> Numbers:
     """A file's header says what it is for, and its body how: a question often spans both."""
     return found.covered(found.in_file)
 
 
-@signal(2.0, "words")
+@signal(3.2, "words")
 def title(found: Candidates) -> Numbers:
     """The names of the unit, process, branch or heading that lead to it."""
     return found.covered(found.in_title)
-
-
-@signal(2.5, "words")
-def own_name(found: Candidates) -> Numbers:
-    """How much of its name the question asks for: `fifo` fits `fifo` better than `fifo_wrapper`."""
-    names = [_name_terms(p.name or p.document.path.rpartition("/")[2]) for p in found.passages]
-    shares: Numbers = found.by_term(names).sum(axis=1) / [len(name) + 1 for name in names]
-    return shares
-
-
-@lru_cache(8192)
-def _name_terms(name: str) -> "array[int]":
-    return array("I", set(map(words.term, words.words(name.rsplit(".", 1)[0]))))
 
 
 @signal(16, "words")
@@ -93,14 +91,14 @@ def definition(found: Candidates) -> Numbers:
     return np.array([declaration(found.query, passage).strength for passage in found.passages])
 
 
-@signal(6.0, "vectors")
+@signal(5.0, "vectors")
 def meaning(found: Candidates) -> Numbers:
     # A passage saved a moment ago has no vector yet, and must not be buried for that.
     usual = float(np.median(list(found.similarity.values()) or [0]))
     return np.array([found.similarity.get(passage, usual) for passage in found.passages])
 
 
-@signal(3.5, "vectors")
+@signal(3.8, "vectors")
 def file_meaning(found: Candidates) -> Numbers:
     known = {
         document: float(document.direction @ vector)
@@ -112,7 +110,7 @@ def file_meaning(found: Candidates) -> Numbers:
     return found.spread([known.get(document, usual) for document in found.documents])
 
 
-@signal(-3.0, "place")
+@signal(-1.5, "place")
 def declarations(found: Candidates) -> Numbers:
     """A list of signals names everything and does nothing."""
     if found.query.name:
@@ -121,13 +119,30 @@ def declarations(found: Candidates) -> Numbers:
     return np.minimum(shares, 1.0)
 
 
+_ACTIVITY = {
+    **dict.fromkeys(("process", "always"), 0.5),
+    **dict.fromkeys(("type", "package", "component", "declarations", "instance"), -1.0),
+    **dict.fromkeys(("class", "code"), -1.0),  # What is left between functions.
+}
+
+
+@signal(1.3, "place")
+def activity(found: Candidates) -> Numbers:
+    """Logic answers a question, where types, wiring and prototypes only repeat its words."""
+    if found.query.name:
+        return np.zeros(len(found.passages))
+    kinds = np.array([_ACTIVITY.get(passage.kind, 0) for passage in found.passages])
+    headers = found.spread([it.path.lower().endswith((".h", ".hpp")) for it in found.documents])
+    return np.where(headers, -1.0, kinds)
+
+
 @signal(-0.5, "place")
 def file_size(found: Candidates) -> Numbers:
     """A long file has many chances to match by luck."""
     return found.spread([math.log(len(document.passages)) for document in found.documents])
 
 
-@signal(-0.8, "place")
+@signal(-1.0, "place")
 def depth(found: Candidates) -> Numbers:
     """A project's own files lie nearer to its top than the copies of others' that it carries."""
     return found.spread([math.log1p(document.path.count("/")) for document in found.documents])
@@ -140,7 +155,7 @@ _SIDELINES = (
 )
 
 
-@signal(-2.0, "place")
+@signal(-1.9, "place")
 def sideline(found: Candidates) -> Numbers:
     """Tests, retired code and generated code come after the design, unless they are asked for."""
     asked = _sidelines(found.query.text)
@@ -180,7 +195,7 @@ _LANGUAGE_WORDS = {
 }
 
 
-@signal(3.0, "place")
+@signal(3.7, "place")
 def language(found: Candidates) -> Numbers:
     """The question names the kind of file that it wants."""
     wanted: dict[str, float] = {}
