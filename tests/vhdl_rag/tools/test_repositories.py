@@ -91,3 +91,10 @@ def test_the_first_run_writes_a_template_and_home_is_not_indexed(tmp_path, user)
         assert str(user.settings_file) in reply["summary"]
         assert statuses(client) == {}
     assert "# [[repositories]]" in user.settings_file.read_text()
+
+
+def test_a_relative_url_starts_at_the_settings_file(user):
+    Repo(user.settings_file.parent.parent / "ip", {"a.vhd": entity("nearby")})
+    user.configure({"name": "ip", "url": "../ip"})
+    with user.window() as client:
+        assert finds(client, "nearby")

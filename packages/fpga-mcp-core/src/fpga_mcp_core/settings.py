@@ -23,7 +23,7 @@ def read(path: Path) -> dict[str, Any]:
         return tomllib.loads(text.read_text(path))
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ToolError(
             "BAD_CONFIG",
             f"{path} is not valid TOML: {error}. Correct that line; "

@@ -29,6 +29,7 @@ def locate(path: str | Path) -> Path:
 
 
 Folder = Annotated[Path, AfterValidator(locate)]
+Remote = Annotated[str, AfterValidator(lambda url: str(locate(url)) if url[:1] == "." else url)]
 
 
 class Table(BaseModel):
@@ -60,7 +61,7 @@ class Qdrant(Table):
 
 class RepositorySettings(Table):
     name: str = Field(min_length=1)
-    url: str = Field(default="", repr=False)
+    url: Remote = Field(default="", repr=False)
     path: Folder | None = None
     ref: str = ""
     category: Category = "project"

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from vivado_agent_mcp.sim import messages, wording
+from vivado_agent_mcp.sim import messages, patterns, wording
 
 _CLOSING_LINES = 15
 
@@ -20,7 +20,7 @@ def judge(log: str, framework: str, pass_pattern: str, doubt: str, farewell: str
     if reason := _cut_short(log, framework):
         return Ending("UNKNOWN", reason)
     if pass_pattern:
-        if found := re.search(pass_pattern, log, re.MULTILINE):
+        if found := patterns.search(pass_pattern, log):
             return Ending("PASSED", f"the log says {_quoted(found[0])}")
         return Ending("UNKNOWN", f"nothing in the log matches pass_pattern {pass_pattern!r}")
     log = re.split(messages.RUN_BEGINS, log)[-1]

@@ -1,29 +1,19 @@
 """The `[sim]` section of `vivado-agent.toml`: a team's own way to run its tests."""
 
 import hashlib
-import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import model_validator
 
 from fpga_mcp_core import ToolError
 from vivado_agent_mcp import project_settings
 from vivado_agent_mcp.jobs import Step
 from vivado_agent_mcp.paths import existing
 from vivado_agent_mcp.settings import FOLDERS, EdaTool, Section
-
-
-def _regular_expression(pattern: str) -> str:
-    try:
-        return re.compile(pattern).pattern
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"not a regular expression: {error}") from None
-
-
-Pattern = Annotated[str, AfterValidator(_regular_expression)]
+from vivado_agent_mcp.sim.patterns import Pattern
 
 
 class Flow(Section):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from fpga_mcp_core import text
-from vivado_agent_mcp.sim import ending, messages, wording
+from vivado_agent_mcp.sim import ending, messages, patterns, wording
 from vivado_agent_mcp.waves import times
 from vivado_agent_mcp.waves.errors import WaveError
 
@@ -167,8 +167,8 @@ def _suspect_lines(log: str) -> Iterator[int]:
 
 def _own_lines(log: str, pattern: str) -> Iterator[int]:
     """Where the lines start in which a team's own pattern matches."""
-    search, at = re.compile(pattern, re.MULTILINE).search, 0
-    while pattern and at < len(log) and (found := search(log, at)):
+    at = 0
+    while pattern and at < len(log) and (found := patterns.search(pattern, log, at)):
         yield log.rfind("\n", 0, found.start()) + 1
         at = log.find("\n", found.start()) + 1 or len(log)
 
@@ -192,7 +192,7 @@ def _findings(log: str, suspects: Iterable[int], own: Patterns) -> _Findings:
             continue
         rule, match = _message(log, start, line)
         role: str = wording.meaning(match["message"]) if rule.role == "note" else rule.role
-        if role not in ("failure", "compile") and own.failed and re.search(own.failed, line):
+        if role not in ("failure", "compile") and own.failed and patterns.search(own.failed, line):
             found.add("failure", Failure(line.strip(), _own_time(line), log_line=number))
             continue
         taken_to = match.end()

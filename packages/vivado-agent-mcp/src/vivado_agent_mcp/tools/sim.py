@@ -15,6 +15,7 @@ from vivado_agent_mcp.sim import diagnosis as diagnosing
 from vivado_agent_mcp.sim import filelist, flows, launch, report
 from vivado_agent_mcp.sim import sources as gathering
 from vivado_agent_mcp.sim.launch import Launch, Request
+from vivado_agent_mcp.sim.patterns import Pattern
 from vivado_agent_mcp.sim.simulators import SIMULATORS
 from vivado_agent_mcp.tools import places
 from vivado_agent_mcp.vivado.project import Project
@@ -26,7 +27,7 @@ tools = Toolbox()
 _SECONDS_TO_DIAGNOSE = 12
 
 PassPattern = Annotated[
-    flows.Pattern, Field(description="A regular expression that a passing log must match.")
+    Pattern, Field(description="A regular expression that a passing log must match.")
 ]
 WaitSeconds = Annotated[float, Field(ge=0, description="How long to wait for the run to end.")]
 
