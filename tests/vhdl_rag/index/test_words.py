@@ -1,3 +1,5 @@
+from array import array
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,3 +30,9 @@ def test_a_name_is_found_whole_and_by_its_parts():
 def test_every_word_of_a_text_finds_it(text):
     indexed = set(words.BM25.embed_document(words.tokenize(text)).indices)
     assert set(map(words.term, words.words(text))) <= indexed
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n"))))
+def test_lines_have_the_terms_that_each_has_alone(lines):
+    alone = [term for line in lines for term in (*words.terms(line), words.LINE_END)]
+    assert words.terms_of_lines(map(str.encode, lines)) == array("I", alone).tobytes()

@@ -1,5 +1,6 @@
 """One of the two servers, as a program."""
 
+import gc
 import logging
 import os
 import signal
@@ -41,6 +42,8 @@ class Program:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Keep a log, and release whatever the tools hold at the end."""
+        gc.freeze()  # Spares each collection a walk through the libraries' objects.
+        gc.enable()
         logs.write_to(self.folders.state / "server.log")
         try:
             yield
@@ -72,6 +75,7 @@ class Program:
             leave()
 
     def main(self) -> None:
+        gc.disable()  # Until `running`: imports make no garbage, and looking costs a tenth.
         # Each branch imports only its own libraries, which is most of the start-up time.
         if sys.argv[1:]:
             from fpga_mcp_core import cli

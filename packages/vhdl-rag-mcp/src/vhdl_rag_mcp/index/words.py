@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from array import array
+from collections.abc import Iterable
 from functools import lru_cache
 from importlib.resources import files
 
@@ -15,6 +16,8 @@ _ASCII_NAME = re.compile(r"\w+", re.ASCII)
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _UNSPACED = re.compile(f"[{_HAN}]")
 _LONGEST = 120
+_ONLY_NAMES = re.sub(rb"[^\w\n\x80-\xff]", b" ", bytes(range(256)))
+LINE_END = 0
 
 _SPELLED_OUT = {
     short: tuple(long.split())
@@ -81,6 +84,17 @@ def term(token: str) -> int:
 
 def terms(text: str) -> "array[int]":
     return array("I", b"".join(map(_packed_terms, names(text))))
+
+
+def terms_of_lines(lines: Iterable[bytes]) -> bytes:
+    """Packed terms with `LINE_END` after each line: several times faster than `terms` on each."""
+    spaced = b"\n".join([*lines, b""]).translate(_ONLY_NAMES).replace(b"\n", b" ; ")
+    return b"".join(map(_packed_run, spaced.split()))
+
+
+@lru_cache(20_000)
+def _packed_run(run: bytes) -> bytes:
+    return (array("I", [LINE_END]) if run == b";" else terms(run.decode(errors="ignore"))).tobytes()
 
 
 @lru_cache(20_000)

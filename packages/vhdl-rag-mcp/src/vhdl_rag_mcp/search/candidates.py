@@ -82,17 +82,26 @@ class Candidates:
         return shares / (0.8 * float(self.rarities.sum()))
 
     def by_line(self, lines: Sequence[bytes]) -> Numbers:
-        terms = [words.terms(line[:400].decode(errors="ignore")) for line in lines]
-        return self.by_idea(self.by_term(terms))
+        terms = np.frombuffer(words.terms_of_lines(line[:400] for line in lines), np.uint32)
+        return self.by_idea(self._matrix(terms, np.flatnonzero(terms == words.LINE_END)))
 
     def by_term(
         self, texts: Sequence["array[int]"], weights: NDArray[np.float32] | None = None
     ) -> Numbers:
         terms = np.frombuffer(b"".join(texts), np.uint32)
+        return self._matrix(terms, np.cumsum([len(text) for text in texts]), weights)
+
+    def _matrix(
+        self,
+        terms: NDArray[np.uint32],
+        ends: NDArray[np.intp],
+        weights: NDArray[np.float32] | None = None,
+    ) -> Numbers:
+        """A row for each run of `terms` up to an end, and a column for each of the query's."""
         columns = self._terms.searchsorted(terms) % len(self._terms)
         met = np.flatnonzero(self._terms[columns] == terms)
-        rows = np.cumsum([len(text) for text in texts]).searchsorted(met, "right")
-        matrix = np.zeros((len(texts), len(self._terms)))
+        matrix = np.zeros((len(ends), len(self._terms)))
+        rows = ends.searchsorted(met, "right")
         matrix[rows, columns[met]] = 1 if weights is None else weights[met]
         return matrix
 

@@ -214,7 +214,7 @@ def _spellings(name: str, window: Window, repositories: Sequence[Repository]) ->
 
 
 def _is_confident(found: Candidates, measures: dict[str, Numbers], default_model: bool) -> bool:
-    """The thresholds doubt about one in twenty answerable questions of the development set."""
+    """The thresholds doubt about one in fifteen questions whose answer is among the hits."""
     if found.query.file and any(found.query.is_about(it.path) for it in found.documents):
         return True
     if found.query.name:
@@ -222,7 +222,7 @@ def _is_confident(found: Candidates, measures: dict[str, Numbers], default_model
     coverage = float(found.covered(found.in_text).max())
     # Each model has its own scale of similarity.
     if default_model and "meaning" in measures:
-        return float(measures["meaning"].max()) + coverage / 2 >= 0.7
+        return float(measures["meaning"].max()) + coverage / 2 >= 0.65
     return coverage >= 0.4
 
 

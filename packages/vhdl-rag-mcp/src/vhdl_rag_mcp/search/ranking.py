@@ -205,12 +205,6 @@ def language(found: Candidates) -> Numbers:
     return found.spread([wanted.get(document.language, 0) for document in found.documents])
 
 
-@signal(-1.2, "place")
-def listing(found: Candidates) -> Numbers:
-    """File lists and tool settings name many things and explain none."""
-    return found.spread([it.language in ("settings", "description") for it in found.documents])
-
-
 @signal(0.6, "place")
 def priority(found: Candidates) -> Numbers:
     """Policy and not evidence: golden code wins a near tie, and no more than that."""

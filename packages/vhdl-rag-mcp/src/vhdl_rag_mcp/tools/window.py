@@ -1,6 +1,5 @@
 """The process's one window, which is opened anew whenever the settings change."""
 
-import gc
 import logging
 import sys
 import threading
@@ -65,7 +64,6 @@ def start_indexing() -> None:
 
     footprint.share_one_heap()
     sys.setswitchinterval(0.0005)  # How long a query waits, many times over, for a busy thread.
-    gc.freeze()  # Spares each collection a walk through the SDK's objects.
     timer = threading.Timer(_HEAD_START_SECONDS, open_window)
     timer.daemon = True
     timer.start()
