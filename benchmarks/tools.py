@@ -15,12 +15,13 @@ from statistics import median
 
 from benchmarks.builds import timed
 from benchmarks.waves import generate
+from tests.standins import verdi
 from tests.support import EXAMPLE, ROOT, connect, corpora, environment, shared
 from tests.vivado_agent.build.bench import Bench, complete
 
 SEARCH = "vhdl-rag-mcp"
 LARGE_SOURCES = 3000
-_POSITIONAL = ("kind", "signal", "good_path", "query", "name", "command")
+_POSITIONAL = ("kind", "signal", "good_path", "query", "name", "command", "script")
 
 
 def command_line(server, tool, arguments, cwd, env):
@@ -57,6 +58,7 @@ def project_calls(bench, client, extra_sources):
             (EXAMPLE / "rtl" / "pwm.sv").read_text().replace("module pwm", f"module pwm{number}")
         )
         (bench.folder / "rtl" / f"pwm{number}.sv").write_text(source + "// padding\n" * 500)
+    (bench.folder / "nothing.tcl").touch()
     bench.edit("create_project.tcl", "-part", "-force -part")
     complete(client, "run_script", script="create_project.tcl")
     bench.route(client)
@@ -75,7 +77,13 @@ def project_calls(bench, client, extra_sources):
     return {tool: {} for tool in plain} | {
         "start_vivado": {},
         "run_tcl": {"command": f"string repeat x {1000 * (extra_sources + 1)}"},
+        "update_project": {"top": "top"},
         "stop_vivado": {},
+        "run_script": {"script": "nothing.tcl"},
+        "start_verdi": {},
+        "run_verdi_tcl": {"command": f"string repeat x {1000 * (extra_sources + 1)}"},
+        "stop_verdi": {},
+        "run_sim": {"sources": ["rtl", "sim"], "top": "tb_fifo_pwm"},
     }
 
 
@@ -84,14 +92,16 @@ def report_calls(case):
     return {"diagnose_run": place, "analyze_timing": place, "get_report": {"kind": "io", **place}}
 
 
-def wave_calls(megabytes):
+def wave_calls(scratch, megabytes):
     dump = generate(megabytes)
+    differing = scratch / "bad.vcd"
+    differing.write_bytes(b"\n0!\n".join(dump.read_bytes().rsplit(b"\n1!\n", 1)))
     place = {"wave_path": dump}
     return {
         "list_signals": place,
         "query_signal": {"signal": "s3", **place},
         "find_events": {"condition": "s1 && !s2", **place},
-        "compare_waveforms": {"good_path": dump, "bad_path": dump},
+        "compare_waveforms": {"good_path": dump, "bad_path": differing},
         "plot_waveform": {"signals": ["clk", "s1", "s3"], **place},
     }
 
@@ -122,10 +132,11 @@ def main():
         with tempfile.TemporaryDirectory(dir=ROOT / "build") as name:
             scratch = Path(name)
             bench = Bench(scratch)
+            bench.env["VERDI_HOME"] = verdi.install(scratch / "verdi")
             with bench.server() as client:
                 calls = project_calls(bench, client, LARGE_SOURCES * large)
                 calls |= report_calls("hold-failure" if large else "clean-2025")
-                calls |= wave_calls(200 if large else 1) | simulation_calls(
+                calls |= wave_calls(scratch, 200 if large else 1) | simulation_calls(
                     scratch, 15_000 if large else 1
                 )
                 measure(client, calls, bench.folder, environment(bench.home, bench.env), rows)

@@ -14,6 +14,7 @@ from statistics import median
 
 import psutil
 
+from benchmarks.bare import bare_server
 from tests.support import ROOT, connect
 from vivado_agent_mcp.settings import Settings
 
@@ -127,18 +128,24 @@ def repeated_queries(fst, show):
     with (
         connect("vivado-agent-mcp", env={"WAVE_DB": fst}) as ours,
         connect("wave-mcp", command=[PEER / "bin" / "wave-mcp"]) as peer,
+        bare_server() as bare,
     ):
         timed(peer, "prepare_session", wave_path=fst, out_dir=FOLDER / "peer-session")
-        floor = median(timed(ours, "stop_verdi")[0] for _ in range(200))
-        print(f"a call that does nothing: {floor * 1e3:.1f} ms")
         for rounds in zip(*map(questions, range(QUERIES + 1)), strict=True):
             rows = [
-                [timed(ours, mine[0], **mine[1]), timed(peer, theirs[0], **theirs[1])]
+                [
+                    timed(ours, mine[0], **mine[1]),
+                    timed(peer, theirs[0], **theirs[1]),
+                    timed(bare, "ping"),
+                ]
                 for _, mine, theirs in rounds
             ]
             # The first round loads the signals.
-            mine, theirs = (median(row[side][0] for row in rows[1:]) * 1e3 for side in (0, 1))
-            print(f"{rounds[0][0]}: {mine:.1f} ms; wave-mcp {theirs:.1f} ms; {theirs / mine:.1f}x")
+            mine, theirs, floor = (median(row[n][0] for row in rows[1:]) * 1e3 for n in range(3))
+            print(
+                f"{rounds[0][0]}: {mine:.1f} ms; wave-mcp {theirs:.1f} ms; {theirs / mine:.1f}x; "
+                f"an empty call to a bare SDK server {floor:.1f} ms"
+            )
             if show:
                 print(*(f"  {str(answer)[:600]}" for _, answer in rows[0]), sep="\n")
 

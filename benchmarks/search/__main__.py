@@ -3,7 +3,7 @@
 import argparse
 import compileall
 from collections import defaultdict
-from statistics import mean
+from statistics import mean, median
 
 from benchmarks.search import ablation, corpora, runs, speed, systems
 from benchmarks.search.scoring import quality, table
@@ -48,6 +48,29 @@ def compare(title, queries, peers):
         ["Corpus", "System", "To a search, s", "To all vectors, s", "Query, ms", "Peak, MB"],
         timings,
     )
+    return timings
+
+
+def against_peers(timings):
+    figures = {(corpus, system): its for corpus, system, *its in timings}
+    targets = [
+        ("Cold start to a search", systems.Semble.name, 0.5),
+        ("Cold start to all vectors", systems.Corvidex.name, 0.5),
+        ("Warm query", systems.Corvidex.name, 1.0),
+        ("Peak memory", systems.Corvidex.name, 0.5),
+    ]
+    rows = []
+    for column, (measure, peer, target) in enumerate(targets):
+        ratios = [
+            figures[corpus, systems.Ours.name][column] / theirs[column]
+            for (corpus, system), theirs in figures.items()
+            if system == peer
+        ]
+        if ratios:
+            met = f"{sum(ratio <= target for ratio in ratios)} of {len(ratios)}"
+            rows.append((measure, peer, target, min(ratios), median(ratios), max(ratios), met))
+    header = ["Measure", "Peer", "Target", "Best", "Median", "Worst", "Corpora within it"]
+    table("Ours over the peer's", header, rows)
 
 
 def _figures(kind, outcomes):
@@ -69,8 +92,7 @@ def main():
     sets = {title: queries for title, queries in sets.items() if queries}
     if "quality" in parts or "peers" in parts:
         peers = list(systems.peers()) if "peers" in parts else []
-        for title, queries in sets.items():
-            compare(title, queries, peers)
+        against_peers([it for title in sets for it in compare(title, sets[title], peers)])
     if "speed" in parts:
         speed.report("cv32e40p", sets["confirmation"]["cv32e40p"])
     if "ablation" in parts:

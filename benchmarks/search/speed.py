@@ -1,7 +1,6 @@
 """Our own timings that need no peer: starting, restarting, idling, editing and growing."""
 
 import shutil
-import sys
 import tempfile
 import threading
 import time
@@ -11,17 +10,10 @@ from statistics import median
 
 import psutil
 
+from benchmarks.bare import bare_server
 from benchmarks.search import corpora, runs
 from benchmarks.search.scoring import table
 from benchmarks.search.systems import Ours
-from tests.support import connect
-
-_BARE = """
-from mcp.server import MCPServer
-server = MCPServer("bare")
-server.tool(name="ping")(lambda: "pong")
-server.run()
-"""
 
 
 def report(name, queries):
@@ -67,7 +59,7 @@ def _starts(ours, corpus, home, rounds=7):
     bare, listed, answered = [], [], []
     for _ in range(rounds):
         began = time.perf_counter()
-        with connect("bare", command=[sys.executable, "-c", _BARE]) as client:
+        with bare_server() as client:
             client.ask("list_tools")
             bare.append(time.perf_counter() - began)
         began = time.perf_counter()

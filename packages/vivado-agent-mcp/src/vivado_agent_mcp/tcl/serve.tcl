@@ -24,7 +24,8 @@ proc ::agent::run {token {hex ""}} {
     variable channel
     set script [encoding convertfrom utf-8 [binary format H* $hex]]
     frame $token begin
-    flush $channel
+    # On a socket, a second small write would wait 40 ms for the first to be acknowledged.
+    if {$channel eq "stdout"} {flush stdout}
     set failed [expr {[catch {uplevel #0 $script} result] == 1}]
     catch {flush stderr}
     frame $token result $result
