@@ -30,6 +30,9 @@ class Embedder:
         self.notes: dict[str, str] = {}  # By repository.
         self._restored = threading.Event()  # The vectors on disk are in the shard.
         self.idle = threading.Event()
+        self.needed = threading.Event()  # Most commands would only pay for loading the model.
+        if not call.is_last():
+            self.needed.set()
         self._settings = settings
         self._stores = stores
         self._problems: dict[str, str] = {}
@@ -55,6 +58,7 @@ class Embedder:
     def wait_for_stored(self) -> None:
         """For a command, which gets no second chance to use the vectors on disk."""
         if call.is_last() and any(store.models() for store in self._stores.values()):
+            self.needed.set()
             call.wait(self._restored.wait, 30)
 
     def close(self) -> None:
@@ -65,6 +69,7 @@ class Embedder:
             self._working.release()
 
     def _run(self, index: LiveIndex, may_begin: Callable[[], object]) -> None:
+        self.needed.wait()
         threads = self._settings.threads or footprint.cores()
         with ThreadPoolExecutor(threads, initializer=footprint.lower_this_thread) as pool:
             while self._wanted.wait() and not self._closed:

@@ -75,6 +75,7 @@ def _outcome(window: "Window", syncs: Mapping["Repository", "Sync"]) -> Envelope
         call.progress(done, len(syncs), f"Syncing {repository.name}")
         call.wait(sync.done.wait, call.remaining() - 3)
     # A command's process ends with its reply, so it cannot leave the vectors for later.
+    window.embedder.needed.set()
     while call.is_last() and not window.embedder.idle.wait(0.2):
         shelves = window.index.shelves.values()
         total = sum(shelf.size for shelf in shelves)
