@@ -57,7 +57,6 @@ def python(request):
 
 def builds(client):
     """A Tcl session, a diagnosis and a waveform: the parts that need data files or binaries."""
-    require("tclsh")
     standin = ROOT / "tests" / "standins" / "vivado" / "bin" / "vivado"
     assert client.call("start_vivado", vivado_path=standin)["ok"]
     assert client.call("run_tcl", command="source create_project.tcl")["ok"]
@@ -81,6 +80,8 @@ def searches(client):
 
 
 def does_its_job(server, command, project, env=None):
+    if server == "vivado-agent-mcp":
+        require("tclsh")
     home = project.with_name("home")
     with connect(server, project, home, env, command=command) as client:
         (builds if server == "vivado-agent-mcp" else searches)(client)

@@ -189,8 +189,8 @@ def _choose(
             return simulator, program
     raise ToolError(
         "SIMULATOR_NOT_FOUND",
-        f"Found no {' or '.join(each.name for each in able)}. "
-        f"{'; or '.join(each.install for each in able)}; or add to setup_scripts in the settings.",
+        f"Found no simulator for this. Do one of these: {'; '.join(it.install for it in able)}. "
+        "One that needs a set-up script goes under setup_scripts in the settings.",
     )
 
 
