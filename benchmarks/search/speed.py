@@ -14,6 +14,7 @@ from benchmarks.bare import bare_server
 from benchmarks.search import corpora, runs
 from benchmarks.search.scoring import table
 from benchmarks.search.systems import Ours
+from tests.support import connect
 
 
 def report(name, queries):
@@ -28,11 +29,12 @@ def report(name, queries):
             edit = _edit_to_hit(ours, client, corpus)
             ours.wait_for_vectors(client)
             idle = _idle_cpu(client.pid)
-        bare, listed, answered = _starts(ours, corpus, home)
+        bare, builder, listed, answered = _starts(ours, corpus, home)
     with runs.cold_start(ours, corpora.tenfold(name), queries) as (large, _):
         pass
     rows = [
         ("Spawn to `tools/list`, s", listed, bare, "a bare SDK server", "1.25"),
+        ("The same for `vivado-agent-mcp`, s", builder, bare, "a bare SDK server", "1.25"),
         ("Restart to first answer, s", answered, bare, "a bare SDK server", "2"),
         ("Query that checks the work tree, ms", paused, small.query_ms, "at rest", ""),
         ("Query during a reindex, ms", busy, small.query_ms, "at rest", ""),
@@ -56,19 +58,20 @@ def report(name, queries):
 
 
 def _starts(ours, corpus, home, rounds=7):
-    bare, listed, answered = [], [], []
+    bare, builder, listed, answered = [], [], [], []
     for _ in range(rounds):
-        began = time.perf_counter()
-        with bare_server() as client:
-            client.ask("list_tools")
-            bare.append(time.perf_counter() - began)
+        for times, server in ((bare, bare_server()), (builder, connect("vivado-agent-mcp"))):
+            began = time.perf_counter()
+            with server as client:
+                client.ask("list_tools")
+                times.append(time.perf_counter() - began)
         began = time.perf_counter()
         with ours.start(corpus, home) as client:
             client.ask("list_tools")
             listed.append(time.perf_counter() - began)
             ours.wait_for_words(client)
             answered.append(time.perf_counter() - began)
-    return median(bare), median(listed), median(answered)
+    return median(bare), median(builder), median(listed), median(answered)
 
 
 def _query_ms_while_syncing(ours, client, name, queries):
