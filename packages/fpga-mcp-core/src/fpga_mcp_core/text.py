@@ -19,7 +19,7 @@ def decode(data: bytes) -> str:
     """Text without a BOM and with `\\n` line ends. Never fails, and keeps line numbers."""
     text = data.decode(errors="replace")
     # A few bytes pasted in from another encoding leave a file UTF-8.
-    bad = text.count("\ufffd") - data.count("\ufffd".encode())
+    bad = text.count("\ufffd") - data.count("\ufffd".encode()) if "\ufffd" in text else 0
     if bad and len(text) - len(text.encode("ascii", "ignore")) < 5 * bad:
         from chardet import detect
 

@@ -17,15 +17,23 @@ def require_file(path: Path) -> Path:
 
 
 def source(path: Path) -> str:
-    return _whole(path, SOURCE_BYTES)
+    return text.read_text(require_size(path))
+
+
+def source_lines(path: Path) -> list[str]:
+    """No lines for a file that is too large, where an answer can do without them."""
+    try:
+        return source(path).split("\n")
+    except ToolError:
+        return []
 
 
 def report(path: Path) -> str:
-    return _whole(path, REPORT_BYTES)
+    return text.read_text(require_size(path, REPORT_BYTES))
 
 
-def _whole(path: Path, most: int) -> str:
+def require_size(path: Path, most: int = SOURCE_BYTES) -> Path:
     if require_file(path).stat().st_size > most:
         message = f"{path} is over the limit of {most >> 20} MB. Split it, or name another file."
         raise ToolError("FILE_TOO_LARGE", message)
-    return text.read_text(path)
+    return path

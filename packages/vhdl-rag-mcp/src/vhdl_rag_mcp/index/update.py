@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 
+from fpga_mcp_core.envelope import printable
 from vhdl_rag_mcp.index.catalogue import Catalogue, Known
 from vhdl_rag_mcp.index.records import Row
 from vhdl_rag_mcp.parsing import classify
@@ -73,8 +74,8 @@ def update(
 
 def _storable(item: tuple[str, Entry]) -> tuple[str, Entry]:
     path, entry = item
-    printable = path.encode(errors="backslashreplace").decode()
-    return item if printable == path else (printable, entry._replace(skipped="name is not UTF-8"))
+    shown = printable(path)
+    return item if shown == path else (shown, entry._replace(skipped="name is not UTF-8"))
 
 
 def _check_size(entries: dict[str, Entry], domains: Collection[str]) -> None:

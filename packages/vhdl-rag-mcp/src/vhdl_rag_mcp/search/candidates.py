@@ -17,8 +17,13 @@ Numbers = NDArray[np.float64]
 _ECHO = 0.2
 
 
+def lines_of(document: Document, start: int, end: int) -> list[bytes]:
+    """Counted from 1, with both ends."""
+    return _lines(document)[start - 1 : end]
+
+
 @lru_cache(32)
-def lines_of(document: Document) -> list[bytes]:
+def _lines(document: Document) -> list[bytes]:
     return document.text.removesuffix(b"\n").split(b"\n")
 
 

@@ -49,7 +49,7 @@ class Pick:
     also_in: list[str] = field(default_factory=list)
 
     def snippet(self) -> str:
-        lines = lines_of(self.passage.document)[self.start - 1 : self.end]
+        lines = lines_of(self.passage.document, self.start, self.end)
         return text.clip(b"\n".join(lines).decode(), _LONGEST_SNIPPET)
 
 
@@ -62,7 +62,7 @@ def choose(found: Candidates, scores: Numbers, limit: int, symbols: Sequence[str
             break
         passage = found.passages[row]
         document = passage.document
-        body = lines_of(document)[passage.start_line - 1 : passage.end_line]
+        body = lines_of(document, passage.start_line, passage.end_line)
         twins = by_text.setdefault(b" ".join(b" ".join(body).split()), [])
         # One copy from another repository is shown, since its standing there may differ.
         if len(twins) > 1 or (
@@ -93,7 +93,7 @@ def _adjoins(pick: Pick, passage: Passage) -> bool:
 def _shares(picks: list[Pick]) -> list[float]:
     """Better hits get more bytes, and what a short one leaves goes to the others."""
     wants = [
-        sum(map(len, lines_of(p.passage.document)[p.start - 1 : p.end])) + p.end - p.start + 1
+        sum(map(len, lines_of(p.passage.document, p.start, p.end))) + p.end - p.start + 1
         for p in picks
     ]
     claims = [(rank + 2) ** -0.5 for rank in range(len(picks))]
@@ -107,7 +107,7 @@ def _shares(picks: list[Pick]) -> list[float]:
 
 def _fit(pick: Pick, room: float, found: Candidates, symbols: Sequence[str]) -> None:
     """Narrow the pick to the run of lines within `room` that meets most of the query."""
-    lines = lines_of(pick.passage.document)[pick.start - 1 : pick.end]
+    lines = lines_of(pick.passage.document, pick.start, pick.end)
     offsets = np.array([0, *accumulate(len(line) + 1 for line in lines)])
     if offsets[-1] <= room and len(lines) <= MOST_LINES:
         return

@@ -62,7 +62,7 @@ def proximity(found: Candidates) -> Numbers:
     shares = _USUALLY_TOGETHER * found.covered(found.in_text)
     rows = np.argsort(-shares.round(4), kind="stable")[:_READ_CLOSELY]
     texts = [
-        [b"", b"", *lines_of(it.document)[it.start_line - 1 : it.end_line]]
+        [b"", b"", *lines_of(it.document, it.start_line, it.end_line)]
         for it in (found.passages[row] for row in rows)
     ]
     met = found.by_line([line for text in texts for line in text])

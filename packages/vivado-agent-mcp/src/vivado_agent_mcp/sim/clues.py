@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fpga_mcp_core import ToolError
 from vivado_agent_mcp import reading, stored
 from vivado_agent_mcp.sim import wording
 from vivado_agent_mcp.sim.log import Failure
@@ -35,16 +34,8 @@ def source_file(failure: Failure, folders: Iterable[Path], known: Iterable[Path]
     return found[0] if len(found) == 1 else None
 
 
-def _lines(source: Path) -> list[str]:
-    """None of a file that is too large: a verdict does not depend on its clues."""
-    try:
-        return reading.source(source).split("\n")
-    except ToolError:
-        return []
-
-
 def _strings(source: Path) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(_lines(source), 1):
+    for number, line in enumerate(reading.source_lines(source), 1):
         yield from ((number, found) for found in _STRING.findall(line) if found)
 
 
@@ -82,7 +73,7 @@ def words(failure: Failure, source: Path | None) -> list[str]:
 
 def _check(source: Path, line: int) -> str:
     """The statement at a line, from its `if` or `assert`, without strings and comments."""
-    lines = _lines(source)[max(0, line - 1 - _LINES_BACK) : line]
+    lines = reading.source_lines(source)[max(0, line - 1 - _LINES_BACK) : line]
     code = [re.sub(r'"[^"]*"|//.*|--.*', " ", each) for each in lines]
     starts = [index for index, each in enumerate(code) if _STARTS_A_CHECK.search(each)]
     return " ".join(code[starts[-1] if starts else -1 :])

@@ -24,6 +24,7 @@ _LANGUAGES: dict[str, Language] = {
     ".vh": "header", ".svh": "header",
 }  # fmt: skip
 _DATA = (".mem", ".hex", ".dat", ".mif", ".coe", ".txt", ".bin", ".csv")
+_QUOTED_NAME = re.compile(r'"(?:\./)?([^"\n]*)"')
 _VIVADOS_LIBRARY = "xil_defaultlib"
 _VHDL_NOISE = re.compile(r'"[^"\n]*"|--.*|/\*(?s:.*?)(?:\*/|\Z)')
 _VERILOG_NOISE = re.compile(r'"[^"\n]*"|//.*|/\*(?s:.*?)(?:\*/|\Z)')
@@ -202,14 +203,16 @@ def named(entries: Iterable[str]) -> Sources:
             library, entry = prefixed.groups()
         path = absolute(entry)
         if path.is_dir():
-            found = list(locating.files_under(path, *_LANGUAGES))
-            data += locating.files_under(path, *_DATA)
+            held = list(locating.files_under(path, *_LANGUAGES, *_DATA))
+            found = [each for each in held if not each.name.lower().endswith(_DATA)]
+            data += [each for each in held if each.name.lower().endswith(_DATA)]
         else:
             found = [] if path.exists() else _matches(path)
         files += in_order([File(each, library) for each in found or [existing(path)]])
     files = [file for file in dict.fromkeys(files) if file.path.is_file()]
-    quoted = {word for file in files for word in re.findall(r'"(?:\./)?([^"\n]*)"', file.content)}
-    files += [File(path) for path in data if path.name in quoted]
+    if data:
+        quoted = {word for file in files for word in _QUOTED_NAME.findall(file.content)}
+        files += [File(path) for path in data if path.name in quoted]
     if any(f"{_VIVADOS_LIBRARY}." in file.code for file in files if file.language == "vhdl"):
         files = [File(f.path, _VIVADOS_LIBRARY) if f.library == "work" else f for f in files]
     return Sources(files)

@@ -227,8 +227,8 @@ def check_constraints(
     pin from the board's schematic or the user: never guess one.
     """
     if top_file:
-        source = places.existing_file(top_file)
-        reading.source(source)  # or a file that is too large would seem to hold no unit
+        # A file that is too large would otherwise seem to hold no unit.
+        source = reading.require_size(places.existing_file(top_file))
         last = next(reversed(ports.units([source])), "")
         unit = review.find_top(top or last, [source], {})
         found = review.review(unit, [places.existing_file(path) for path in constraints], [])

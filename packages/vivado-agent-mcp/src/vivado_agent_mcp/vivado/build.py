@@ -166,5 +166,4 @@ def _tail(path: str, depth: int) -> str:
 def cited_lines(path: Path) -> list[str]:
     """The lines of a source that a log cites. A log cannot make us show any other kind of file."""
     readable = path.suffix.lower() in _SOURCES and os.path.isfile(path)  # noqa: PTH113 (it never raises)
-    small = readable and path.stat().st_size <= reading.SOURCE_BYTES
-    return reading.source(path).split("\n") if small else []
+    return reading.source_lines(path) if readable else []
